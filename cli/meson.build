@@ -1,0 +1,22 @@
+cli_sources = files(
+  'arguments.cpp',
+  'help.cpp',
+  'main.cpp',
+  'output.cpp',
+  'terminal.cpp',
+)
+
+# Relative, so that an installed tree can be moved.
+bin_to_lib = ''
+foreach folder : get_option('bindir').split('/')
+  bin_to_lib += '../'
+endforeach
+
+prof_exe = executable(
+  'prof',
+  cli_sources,
+  include_directories: libprof_private,
+  dependencies: [formats_dep, fmt_dep, json_dep, threads_dep, dependency('boost', modules: ['program_options'])],
+  install: true,
+  install_rpath: '$ORIGIN' / bin_to_lib / get_option('libdir'),
+)

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "subcommand.hpp"
+
+namespace prof::cli {}  // namespace prof::cli

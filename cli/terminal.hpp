@@ -1,0 +1,41 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace prof::cli {
+
+/// Empty if `fd` is no terminal.
+std::optional<std::size_t> terminal_width(int fd);
+bool wants_colour(int fd);
+
+/// Prints "prof: `message`" on stderr, made printable line by line.
+void notify(std::string_view message);
+
+/// "512 B", "1.5 MiB"
+std::string format_bytes(std::uint64_t bytes);
+/// "1,234,567", in every locale.
+std::string format_count(std::uint64_t count);
+
+/// A line on stderr that is rewritten in place, and erased in the end. Shows only on a terminal, and only
+/// once the work has lasted long enough to need it.
+class StatusLine {
+public:
+    StatusLine() = default;
+    StatusLine(const StatusLine&) = delete;
+    ~StatusLine() { erase(); }
+
+    void show(std::string_view text);
+    void erase();
+
+private:
+    std::chrono::steady_clock::time_point next_ =
+        std::chrono::steady_clock::now() + std::chrono::milliseconds(500);
+    bool visible_ = false;
+};
+
+}  // namespace prof::cli

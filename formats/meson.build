@@ -1,0 +1,27 @@
+formats_public = include_directories('include')
+formats_private = include_directories('.')
+
+# Each folder adds its own sources and dependencies.
+formats_sources = files('read.cpp')
+formats_deps = [fmt_dep]
+
+libformats = both_libraries(
+  'prof-formats',
+  formats_sources,
+  include_directories: [formats_public, formats_private, libprof_private],
+  dependencies: [libprof_dep, formats_deps],
+  gnu_symbol_visibility: 'inlineshidden',
+  version: meson.project_version(),
+  install: true,
+  install_rpath: '$ORIGIN',
+)
+install_subdir('include/prof', install_dir: get_option('includedir'))
+pkgconfig.generate(
+  libformats,
+  name: 'libprof-formats',
+  description: 'Read perf.data; write pprof, Firefox, folded, dot and HTML',
+  requires: 'libprof',
+)
+
+formats_dep = declare_dependency(link_with: libformats, include_directories: formats_public, dependencies: libprof_dep)
+meson.override_dependency('libprof-formats', formats_dep)

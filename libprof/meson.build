@@ -1,0 +1,24 @@
+libprof_public = include_directories('include')
+libprof_private = include_directories('src')
+
+# Each folder adds its own sources and dependencies.
+libprof_sources = []
+libprof_deps = [fmt_dep, threads_dep]
+subdir('src/base')
+subdir('src/model')
+
+libprof = both_libraries(
+  'prof',
+  libprof_sources,
+  include_directories: [libprof_public, libprof_private],
+  dependencies: libprof_deps,
+  gnu_symbol_visibility: 'inlineshidden',
+  link_args: ['-Wl,--exclude-libs,ALL'],
+  version: meson.project_version(),
+  install: true,
+)
+install_subdir('include/prof', install_dir: get_option('includedir'))
+pkgconfig.generate(libprof, name: 'libprof', description: 'Count, sample and profile on Linux')
+
+libprof_dep = declare_dependency(link_with: libprof, include_directories: libprof_public)
+meson.override_dependency('libprof', libprof_dep)

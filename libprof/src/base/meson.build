@@ -1,0 +1,1 @@
+libprof_sources += files('error.cpp')

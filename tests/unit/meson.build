@@ -1,0 +1,15 @@
+unit_sources = files(
+  'main.cpp',
+  'names_test.cpp',
+)
+
+# Linked statically, so that tests reach private code.
+unit_tests = executable(
+  'unit_tests',
+  unit_sources,
+  cpp_args: ['-O0'],
+  include_directories: [libprof_public, libprof_private, formats_public, formats_private],
+  link_with: [libformats.get_static_lib(), libprof.get_static_lib()],
+  dependencies: [libprof_deps, formats_deps, dependency('boost', modules: ['unit_test_framework'])],
+)
+test('unit', unit_tests, args: ['--report_level=short'], timeout: 600, verbose: true)
