@@ -4,6 +4,7 @@ formats_private = include_directories('.')
 # Each folder adds its own sources and dependencies.
 formats_sources = files('read.cpp')
 formats_deps = [fmt_dep]
+subdir('html')
 
 libformats = both_libraries(
   'prof-formats',
