@@ -34,6 +34,7 @@ IMPLEMENTED_BY = {
     "symbolize.hpp": "symbolize",
     "import.hpp": "ingest",
     "recording.hpp": "storage",
+    "analysis.hpp": "analysis",
 }
 ONLY_USER = {"elfutils/": "binary", "libelf.h": "binary", "gelf.h": "binary", "capstone/": "annotate"}
 
