@@ -1,8 +1,10 @@
 cli_sources = files(
   'arguments.cpp',
   'help.cpp',
+  'interrupts.cpp',
   'main.cpp',
   'output.cpp',
+  'target.cpp',
   'terminal.cpp',
 )
 

@@ -6,6 +6,8 @@ libprof_sources = []
 libprof_deps = [fmt_dep, threads_dep]
 subdir('src/base')
 subdir('src/model')
+subdir('src/events')
+subdir('src/kernel')
 
 libprof = both_libraries(
   'prof',

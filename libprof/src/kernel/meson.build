@@ -1,0 +1,1 @@
+libprof_sources += files('command.cpp', 'open.cpp', 'refusal.cpp', 'system.cpp')
