@@ -8,6 +8,7 @@ subdir('src/base')
 subdir('src/model')
 subdir('src/events')
 subdir('src/kernel')
+subdir('src/storage')
 
 libprof = both_libraries(
   'prof',

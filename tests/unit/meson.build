@@ -1,6 +1,7 @@
 unit_sources = files(
   'main.cpp',
   'names_test.cpp',
+  'storage_test.cpp',
 )
 
 # Linked statically, so that tests reach private code.

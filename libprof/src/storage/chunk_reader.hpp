@@ -1,0 +1,67 @@
+#pragma once
+
+#include <prof/recording.hpp>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "storage/chunk.hpp"
+
+struct ZSTD_DCtx_s;
+
+namespace prof::storage {
+
+struct Chunk {
+    ChunkHeader header;
+    std::uint64_t offset = 0;
+    base::Bytes content;  ///< Lasts until the next chunk is read.
+};
+
+/// Stretches of a file that could not be used.
+struct Damage {
+    std::uint64_t bytes = 0;
+    std::uint64_t first_offset = 0;
+
+    void add(std::uint64_t offset, std::uint64_t size) noexcept {
+        if (bytes == 0) first_offset = offset;
+        bytes += size;
+    }
+};
+
+/// Finds, checks and decompresses the chunks of a stream, stepping over damage.
+class ChunkReader {
+public:
+    /// Throws unless the stream starts like a recording.
+    explicit ChunkReader(ByteSource source);
+
+    /// The next sound chunk. Throws if it is past the format's limits.
+    std::optional<Chunk> next();
+    /// Counts the chunk last returned as damage.
+    void discard(const Chunk& chunk) noexcept { damage_.add(chunk.offset, offset_ - chunk.offset); }
+
+    const Damage& damage() const noexcept { return damage_; }
+    /// The size of the unfinished chunk that the stream ended in.
+    std::size_t leftover() const noexcept { return end_ - start_; }
+
+private:
+    /// Whether that many bytes are at hand, after reading more if need be.
+    bool fill(std::size_t size);
+    void advance(std::size_t size) noexcept;
+    void skip_to_next_magic() noexcept;
+    void check_limits(const ChunkHeader& header, std::uint64_t size);
+    bool unpack(const ChunkHeader& header, base::Bytes body);
+
+    ByteSource source_;
+    std::vector<std::uint8_t> buffer_;
+    std::size_t start_ = 0;
+    std::size_t end_ = 0;
+    std::uint64_t offset_ = 0;  ///< Of buffer_[start_] in the stream.
+    std::unique_ptr<ZSTD_DCtx_s, std::size_t (*)(ZSTD_DCtx_s*)> decompressor_;
+    std::vector<std::uint8_t> content_;
+    ExpansionBudget budget_;
+    Damage damage_;
+};
+
+}  // namespace prof::storage

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "storage/chunk.hpp"
+#include "storage/columns.hpp"
+#include "storage/output_file.hpp"
+
+struct ZSTD_CCtx_s;
+
+namespace prof::storage {
+
+/// A chunk before compression.
+struct PlainChunk {
+    PlainChunk(ChunkType type, std::uint64_t first, std::uint32_t rows, const ContentWriter& columns);
+
+    ChunkType type;
+    std::uint64_t first;
+    std::uint32_t rows;
+    std::vector<std::uint8_t> extra;
+    ColumnWriter content;
+    std::vector<std::size_t> block_ends;  ///< Where the content's statistics change; the last is its size.
+};
+
+/// Compresses and frames the chunks of one file, in order.
+class ChunkSealer {
+public:
+    explicit ChunkSealer(int compression_level);
+    /// The result lasts until the next call.
+    base::Bytes seal(const PlainChunk& chunk);
+
+private:
+    std::unique_ptr<ZSTD_CCtx_s, std::size_t (*)(ZSTD_CCtx_s*)> compressor_;
+    ExpansionBudget budget_;
+    std::uint64_t file_size_ = 0;
+    std::vector<std::uint8_t> sealed_;
+};
+
+/// Seals and writes chunks on a thread of its own, which starts with the first. For use by one thread.
+class ChunkWriter {
+public:
+    ChunkWriter(const std::string& path, int compression_level);
+    /// Writes what is queued.
+    ~ChunkWriter();
+
+    /// Waits while too much is queued. Throws if an earlier write failed.
+    void push(PlainChunk chunk);
+    /// Waits for the writes and closes the file.
+    void close();
+    void throw_if_failed();
+    /// May be called from any thread.
+    std::uint64_t bytes_written() const noexcept { return bytes_written_; }
+
+private:
+    void start_thread();
+    void stop_thread() noexcept;
+    void run() noexcept;
+
+    ChunkSealer sealer_;
+    OutputFile file_;
+    std::atomic<std::uint64_t> bytes_written_ = 0;
+
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    std::deque<PlainChunk> queue_;
+    std::size_t queued_bytes_ = 0;
+    bool closing_ = false;
+    std::exception_ptr failure_;
+    std::thread thread_;
+};
+
+}  // namespace prof::storage
