@@ -1,6 +1,7 @@
 cli_sources = files(
   'arguments.cpp',
   'help.cpp',
+  'input.cpp',
   'interrupts.cpp',
   'main.cpp',
   'output.cpp',

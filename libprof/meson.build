@@ -6,6 +6,7 @@ libprof_sources = []
 libprof_deps = [fmt_dep, threads_dep]
 subdir('src/base')
 subdir('src/model')
+subdir('src/analysis')
 subdir('src/events')
 subdir('src/kernel')
 subdir('src/storage')

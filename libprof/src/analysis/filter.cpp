@@ -1,0 +1,76 @@
+#include "analysis/filter.hpp"
+
+#include <prof/names.hpp>
+
+#include <algorithm>
+
+#include "analysis/templates.hpp"
+#include "base/text.hpp"
+
+namespace prof {
+namespace analysis {
+namespace {
+
+template <class Item, class Matches>
+bool allows(const std::vector<Item>& list, Matches matches) {
+    return list.empty() || std::any_of(list.begin(), list.end(), matches);
+}
+
+}  // namespace
+
+std::string_view without_modifiers(std::string_view event) noexcept {
+    const std::size_t mark = event.find_last_not_of("ukhIGHpPSDWeb");
+    if (mark == std::string_view::npos) return event;
+    if (event[mark] == ':') return event.substr(0, mark);
+    return event[mark] == '/' ? event.substr(0, mark + 1) : event;
+}
+
+bool is_selected(const Filter& filter, const SampledEvent& event) {
+    return allows(filter.events, [&](const std::string& name) { return is_named(event, name); });
+}
+
+bool is_selected(const Filter& filter, const Thread& thread) {
+    return allows(filter.pids, [&](int pid) { return pid == thread.pid; }) &&
+           allows(filter.tids, [&](int tid) { return tid == thread.tid; }) &&
+           allows(filter.comms, [&](const std::string& name) { return name == base::trim(thread.name); });
+}
+
+CodeFilter::CodeFilter(const Filter& filter, const Profile& profile, std::span<const SortKey> keys)
+    : profile_(profile), by_inlined_(std::find(keys.begin(), keys.end(), SortKey::inlined) != keys.end()) {
+    for (const Module& module : profile.modules) {
+        modules_.push_back(allows(filter.dsos, [&](const std::string& name) {
+            return name == module.name || name == module.path;
+        }));
+    }
+    for (const Function& function : profile.functions) {
+        functions_.push_back(
+            allows(filter.symbols, [&](const std::string& name) { return is_named(function, name); }));
+    }
+}
+
+bool CodeFilter::passes(LocationId location) const {
+    const Location& at = profile_.locations[location];
+    if (!modules_[index(at.module)]) return false;
+    return functions_[index(at.function)] || (by_inlined_ && at.frame != none<FrameId> &&
+                                              functions_[index(profile_.frames[at.frame].function)]);
+}
+
+}  // namespace analysis
+
+bool is_named(const SampledEvent& event, std::string_view name) {
+    const std::string wanted = base::lower_case(base::trim(name));
+    const std::string_view own = base::trim(event.name);
+    return wanted == base::lower_case(own) || wanted == base::lower_case(analysis::without_modifiers(own));
+}
+
+bool is_named(const Function& function, std::string_view name) {
+    const auto spells = [&](std::string_view full) {
+        return name == full ||
+               (is_template(function) && (name == analysis::replace_arguments(full, "") ||
+                                          name == analysis::replace_arguments(full, "<...>")));
+    };
+    if (name == function.symbol || spells(function.name)) return true;
+    return name.find('(') != std::string_view::npos && spells(demangle(function.symbol, Parameters::keep));
+}
+
+}  // namespace prof

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <prof/analysis.hpp>
+
+#include <string_view>
+#include <vector>
+
+namespace prof::analysis {
+
+/// "cycles" for "cycles:u" and "cpu/cycles/" for "cpu/cycles/pp"; a tracepoint's name is left whole.
+std::string_view without_modifiers(std::string_view event) noexcept;
+
+/// Whether every occurrence of the event was recorded, so that its costs have no sampling error.
+inline bool is_exhaustive(const SampledEvent& event) noexcept {
+    return event.frequency == 0 && event.period == 1;
+}
+
+bool is_selected(const Filter& filter, const SampledEvent& event);
+bool is_selected(const Filter& filter, const Thread& thread);
+
+/// The part of a filter that looks at code. It must wait for a profile's final tables.
+class CodeFilter {
+public:
+    /// With the key `inlined`, a symbol may also name the innermost inlined function.
+    CodeFilter(const Filter& filter, const Profile& profile, std::span<const SortKey> keys);
+
+    bool passes(LocationId location) const;
+
+private:
+    const Profile& profile_;
+    bool by_inlined_;
+    std::vector<bool> modules_;
+    std::vector<bool> functions_;
+};
+
+}  // namespace prof::analysis
