@@ -6,6 +6,7 @@
 
 #include "base/file.hpp"
 #include "random_profile.hpp"
+#include "storage/chunk_writer.hpp"
 
 using namespace prof;
 
@@ -114,6 +115,50 @@ Lines sample_rows(const SampleBatch& s) {
     return rows;
 }
 
+/// Whether the stack has the original's addresses, as far as it does not say that it is damaged.
+bool agrees(const Profile& part, StackId mine, const Profile& whole, StackId theirs) {
+    for (; mine != none<StackId> && theirs != none<StackId>;
+         mine = part.stacks[mine].parent, theirs = whole.stacks[theirs].parent) {
+        const Stack& stack = part.stacks[mine];
+        const Location& location = part.locations[stack.location];
+        if (part.functions[location.function].name != "[damaged]") {
+            if (location.address != whole.locations[whole.stacks[theirs].location].address) return false;
+        } else if (stack.parent == none<StackId> && stack.end == StackEnd::damaged) {
+            return true;
+        }
+    }
+    return mine == theirs;
+}
+
+/// Whether each sample is one of the original's, in order, and differs from it only by "[damaged]".
+bool invents_nothing(const Loaded& part, const Loaded& whole) {
+    const SampleBatch& some = part.samples;
+    const SampleBatch& all = whole.samples;
+    std::size_t at = 0;
+    for (std::size_t i = 0; i < some.size(); ++i, ++at) {
+        const std::string& thread = part.profile.threads[some.thread[i]].name;
+        while (at < all.size() &&
+               !(all.time[at] == some.time[i] && all.period[at] == some.period[i] &&
+                 (thread == "[damaged]" || thread == whole.profile.threads[all.thread[at]].name) &&
+                 agrees(part.profile, some.stack[i], whole.profile, all.stack[at]))) {
+            ++at;
+        }
+        if (at == all.size()) return false;
+    }
+    return true;
+}
+
+/// For each byte of a file, the header of the chunk that it is in.
+std::vector<storage::ChunkHeader> chunk_of_each_byte(const std::string& bytes) {
+    std::vector<storage::ChunkHeader> headers;
+    while (headers.size() < bytes.size()) {
+        const auto header = storage::ChunkHeader::parse(&base::as_bytes(bytes)[headers.size()]).value();
+        headers.insert(headers.end(), storage::ChunkHeader::size + header.extra_size + header.frame_size,
+                       header);
+    }
+    return headers;
+}
+
 }  // namespace
 
 BOOST_AUTO_TEST_SUITE(storage_format)
@@ -131,6 +176,86 @@ BOOST_AUTO_TEST_CASE(every_field_survives_a_round_trip) {
             BOOST_TEST((sample_rows(loaded.samples) == sample_rows(original.samples)));
         }
     }
+}
+
+BOOST_AUTO_TEST_CASE(a_file_cut_at_any_byte_gives_its_whole_chunks) {
+    Loaded original;
+    const std::string bytes = record_at_random(1, 4, 20, original);
+    const auto chunks = chunk_of_each_byte(bytes);
+    const Lines all_samples = sample_rows(original.samples);
+    std::size_t whole_samples = 0;
+    for (std::size_t size = 1; size < bytes.size(); ++size) {
+        const storage::ChunkHeader& last = chunks[size - 1];
+        const bool at_boundary = last.type != chunks[size].type || last.first != chunks[size].first;
+        if (at_boundary && last.type == storage::ChunkType::samples) whole_samples += last.rows;
+        const Loaded loaded = load(std::string_view(bytes).substr(0, size));
+        BOOST_REQUIRE_MESSAGE(!loaded.profile.complete && loaded.samples.size() == whole_samples,
+                              "cut at " << size);
+        BOOST_REQUIRE(loaded.profile.notes.back().find("incomplete") != std::string::npos);
+        if (at_boundary)
+            BOOST_REQUIRE(
+                (sample_rows(loaded.samples) == Lines(&all_samples[0], &all_samples[0] + whole_samples)));
+    }
+    BOOST_TEST(whole_samples == original.samples.size());
+}
+
+BOOST_AUTO_TEST_CASE(a_flipped_bit_anywhere_is_detected_and_costs_only_its_chunk) {
+    Loaded original;
+    std::string bytes = record_at_random(2, 4, 20, original);
+    const auto chunks = chunk_of_each_byte(bytes);
+    for (std::size_t at = 0; at < bytes.size(); ++at) {
+        const char bit = static_cast<char>(1 << at * 5 % 8);
+        bytes[at] ^= bit;
+        const Loaded loaded = load(bytes);
+        bytes[at] ^= bit;
+        const std::size_t lost = chunks[at].type == storage::ChunkType::samples ? chunks[at].rows : 0;
+        BOOST_REQUIRE_MESSAGE(!loaded.profile.complete, "flip at " << at);
+        BOOST_REQUIRE_MESSAGE(loaded.samples.size() == original.samples.size() - lost, "flip at " << at);
+        BOOST_REQUIRE_MESSAGE(invents_nothing(loaded, original), "flip at " << at);
+    }
+}
+
+BOOST_AUTO_TEST_CASE(a_stretch_that_is_zeroed_or_removed_invents_nothing) {
+    Loaded original;
+    const std::string bytes = record_at_random(3, 12, 40, original);
+    test::RandomProfile random(3);
+    for (int round = 0; round < 200; ++round) {
+        const std::size_t size = 16 + random.below(2000);
+        const std::size_t start = 12 + random.below(bytes.size() - size - 12);
+        const Loaded loaded = load(std::string(bytes).replace(start, size, round % 2 == 0 ? size : 0, 0));
+        BOOST_REQUIRE_MESSAGE(!loaded.profile.complete && invents_nothing(loaded, original),
+                              "round " << round);
+        BOOST_REQUIRE(loaded.samples.size() > original.samples.size() / 2);
+    }
+}
+
+// These samples compress far better than the reader's limit on expansion allows.
+BOOST_AUTO_TEST_CASE(whatever_the_writer_writes_is_within_the_readers_limits) {
+    test::RandomProfile random(4);
+    SampleBatch batch = random.grow(1);
+    const std::vector<std::uint8_t> payload(60000);
+    batch.payload.clear();
+    batch.payload.push_back(payload);
+    for (int copy = 0; copy < 4; ++copy)
+        random.profile.code.push_back({.bytes = std::vector<std::uint8_t>(3 << 20)});
+    Written file;
+    for (int sample = 0; sample < 300; ++sample) file.writer.consume(random.profile, batch);
+    file.writer.finish(random.profile);
+    const Loaded loaded = load(file.bytes());
+    BOOST_TEST(loaded.profile.complete);
+    BOOST_TEST(loaded.samples.payload.size() == 300);
+    BOOST_TEST(loaded.profile.code.size() == random.profile.code.size());
+}
+
+BOOST_AUTO_TEST_CASE(an_incomplete_profile_stays_incomplete) {
+    Profile profile;
+    profile.complete = false;
+    profile.notes = {"perf was killed."};
+    Written file;
+    file.writer.finish(profile);
+    const Loaded loaded = load(file.bytes());
+    BOOST_TEST(!loaded.profile.complete);
+    BOOST_TEST((loaded.profile.notes == profile.notes));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

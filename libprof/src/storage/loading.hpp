@@ -69,6 +69,10 @@ public:
         if (id == none<Id> && !damaged) reject("a row is used before it is defined");
         return id;
     }
+    template <class Id>
+    bool is_placeholder(Id id) const noexcept {
+        return id == std::get<Numbering<Id>>(numberings_).placeholder;
+    }
     template <class Id, class Row>
     void add(Table<Id, Row>& table, std::uint64_t number, Row row) {
         auto& numbering = std::get<Numbering<Id>>(numberings_);

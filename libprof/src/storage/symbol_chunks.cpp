@@ -188,7 +188,9 @@ void decode_revisions(ContentReader& content, Loading& loading, Rows rows) {
         const std::uint8_t flag = flags.byte();
         if ((flag & names_function) != 0) location.function = loading.resolve<FunctionId>(functions.next());
         decode_lines(location, flag, frames, loading);
-        if (id == none<LocationId>) continue;
+        // A location whose function was lost has no address, and must not get a name after all.
+        if (id == none<LocationId> || loading.is_placeholder(loading.profile.locations[id].function))
+            continue;
         loading.profile.locations[id] = location;
         loading.profile.revised_locations.push_back(id);
     }
