@@ -9,6 +9,7 @@ subdir('src/model')
 subdir('src/analysis')
 subdir('src/events')
 subdir('src/kernel')
+subdir('src/counters')
 subdir('src/storage')
 
 libprof = both_libraries(

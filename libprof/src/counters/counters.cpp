@@ -1,0 +1,106 @@
+#include <prof/counters.hpp>
+
+#include <algorithm>
+
+#include "counters/counter_set.hpp"
+
+namespace prof {
+
+struct Counters::State {
+    explicit State(counters::CounterSet opened) : set(std::move(opened)) {
+        count(counters::every_place, counts);
+    }
+
+    bool may_use_pages() const noexcept {
+        return has_pages && pthread_equal(thread, pthread_self()) != 0 &&
+               generation == counters::fork_generation();
+    }
+    void count(std::size_t place, std::span<Count> result) const noexcept {
+        std::fill(result.begin(), result.end(), Count{.status = CountStatus::not_supported});
+        set.add(difference.data(), place, result);
+        set.finish(result);
+    }
+
+    counters::CounterSet set;
+    pthread_t thread = pthread_self();
+    unsigned generation = counters::fork_generation();
+    bool has_pages = std::any_of(set.groups.begin(), set.groups.end(),
+                                 [](const auto& group) { return group.has_pages(); });
+    // The kernel's own reset leaves the times as they are, so a reset is a new origin instead.
+    std::vector<std::uint64_t> origin = std::vector<std::uint64_t>(set.words);
+    std::vector<std::uint64_t> latest = origin;
+    std::vector<std::uint64_t> difference = origin;
+    std::vector<Count> counts = std::vector<Count>(set.events.size());
+};
+
+Counters::Counters(std::string_view events, const CounterOptions& options)
+    : Counters(parse_events(events), Target{}, options) {}
+
+Counters::Counters(std::span<const Event> events, const Target& target, const CounterOptions& options)
+    : state_(std::make_unique<State>(counters::open_counters(events, target, nullptr, options))) {}
+
+Counters::Counters(std::span<const Event> events, Command& command, const CounterOptions& options)
+    : state_(std::make_unique<State>(counters::open_counters(events, {}, &command, options))) {}
+
+Counters::Counters(Counters&&) noexcept = default;
+Counters& Counters::operator=(Counters&&) noexcept = default;
+Counters::~Counters() = default;
+
+std::span<const Event> Counters::events() const noexcept {
+    return state_->set.events;
+}
+
+const Error* Counters::problem(std::size_t event) const noexcept {
+    const auto& problem = state_->set.states[event].problem;
+    return problem ? &*problem : nullptr;
+}
+
+std::vector<std::string> Counters::notes() const {
+    return state_->set.notes(state_->counts);
+}
+
+void Counters::start() noexcept {
+    state_->set.start();
+}
+
+void Counters::stop() noexcept {
+    state_->set.stop();
+}
+
+void Counters::reset() noexcept {
+    state_->set.read(state_->origin.data(), state_->may_use_pages());
+}
+
+std::span<const Count> Counters::read() noexcept {
+    State& state = *state_;
+    state.set.read(state.latest.data(), state.may_use_pages());
+    std::transform(state.latest.begin(), state.latest.end(), state.origin.begin(), state.difference.begin(),
+                   std::minus{});
+    state.count(counters::every_place, state.counts);
+    return state.counts;
+}
+
+std::span<const Count> Counters::read_and_reset() noexcept {
+    const std::span<const Count> counts = read();
+    std::copy(state_->latest.begin(), state_->latest.end(), state_->origin.begin());
+    return counts;
+}
+
+bool Counters::reads_in_user_space() const noexcept {
+    const counters::CounterSet& set = state_->set;
+    return state_->may_use_pages() && !set.usage &&
+           std::all_of(set.groups.begin(), set.groups.end(),
+                       [](const auto& group) { return group.is_readable_in_user_space(); });
+}
+
+std::span<const CounterPlace> Counters::places() const noexcept {
+    return state_->set.places;
+}
+
+std::vector<Count> Counters::counts_at(std::size_t place) const {
+    std::vector<Count> counts(state_->counts.size());
+    state_->count(place, counts);
+    return counts;
+}
+
+}  // namespace prof

@@ -1,0 +1,272 @@
+#include <prof/regions.hpp>
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <mutex>
+
+#include "counters/counter_set.hpp"
+
+namespace prof {
+namespace counters {
+namespace {
+
+// One name inside one parent, on one thread. Only that thread writes it; report() reads its totals.
+struct Node {
+    std::string name;
+    Node* parent = nullptr;
+    std::size_t row = 0;  // In Shared::rows.
+    // A loop enters regions in the same order each time round, which saves looking them up.
+    Node* expected_inside = nullptr;
+    Node* expected_after = nullptr;
+    std::uint64_t calls = 0;
+    std::vector<std::uint64_t> at_begin;
+    std::vector<std::uint64_t> totals;
+    std::map<std::string_view, Node*> children;
+};
+
+// The same on all threads.
+struct Row {
+    std::string name;
+    std::vector<std::size_t> children;  // In order of first use.
+    std::map<std::string, std::size_t> child_named;
+};
+
+// Summed, and not yet finished.
+struct Sum {
+    std::uint64_t calls = 0;
+    std::uint64_t threads = 0;
+    std::vector<Count> counts;
+};
+
+std::uint64_t load(const std::uint64_t& word) {
+    return __atomic_load_n(&word, __ATOMIC_RELAXED);
+}
+
+void increase(std::uint64_t& word, std::uint64_t amount) {
+    __atomic_store_n(&word, word + amount, __ATOMIC_RELAXED);
+}
+
+}  // namespace
+
+// One thread's counters and regions for one Regions.
+struct ThreadRegions {
+    std::shared_ptr<Regions::Shared> shared;
+    Node* innermost = nullptr;
+    Node** expected = nullptr;
+    CounterSet set;
+    std::vector<std::uint64_t> at_end;
+    std::deque<Node> nodes;  // The first is the root, outside every region.
+
+    explicit ThreadRegions(std::shared_ptr<Regions::Shared> owner);
+    ThreadRegions(const ThreadRegions&) = delete;
+    ~ThreadRegions();
+    Node& child(std::string_view name);
+    void add_to(std::vector<Sum>& sums) const;
+};
+
+}  // namespace counters
+
+struct Regions::Shared {
+    std::vector<Event> events;
+    CounterOptions options;
+    counters::CounterSet first;  // As the first thread opened the events, less the descriptors.
+    std::atomic<bool> closed = false;
+
+    std::mutex mutex;  // Guards the rest, and the adding of nodes.
+    std::vector<counters::Row> rows{1};
+    std::vector<counters::Sum> of_ended_threads{1};
+    std::vector<const counters::ThreadRegions*> threads;
+    std::vector<std::string> problems;
+};
+
+namespace counters {
+namespace {
+
+using ThreadList = std::vector<std::unique_ptr<ThreadRegions>>;
+
+// This model spares each region a call to __tls_get_addr.
+[[gnu::tls_model("initial-exec")]] thread_local ThreadRegions* last_used = nullptr;
+
+// A key rather than a thread_local object, which would be gone before static destructors use regions.
+pthread_key_t list_key() {
+    static const pthread_key_t key = [] {
+        pthread_key_t created{};
+        pthread_key_create(&created, [](void* list) {
+            last_used = nullptr;
+            delete static_cast<ThreadList*>(list);
+        });
+        // A child's copies would count its parent, so it leaves them and opens its own.
+        pthread_atfork(nullptr, nullptr, [] {
+            last_used = nullptr;
+            pthread_setspecific(list_key(), nullptr);
+        });
+        return created;
+    }();
+    return key;
+}
+
+// Also lets go of what this thread holds for Regions that are gone.
+[[gnu::noinline]] ThreadRegions* find_own(const Regions::Shared* shared) noexcept {
+    last_used = nullptr;
+    auto* list = static_cast<ThreadList*>(pthread_getspecific(list_key()));
+    if (list == nullptr) return nullptr;
+    std::erase_if(*list, [](const auto& own) { return own->shared->closed.load(); });
+    for (const auto& own : *list) {
+        if (own->shared.get() == shared) last_used = own.get();
+    }
+    return last_used;
+}
+
+[[gnu::noinline]] ThreadRegions* find_or_add_own(const std::shared_ptr<Regions::Shared>& shared) {
+    if (ThreadRegions* own = find_own(shared.get())) return own;
+    auto* list = static_cast<ThreadList*>(pthread_getspecific(list_key()));
+    if (list == nullptr) pthread_setspecific(list_key(), list = new ThreadList);
+    return last_used = list->emplace_back(std::make_unique<ThreadRegions>(shared)).get();
+}
+
+void add_once(std::vector<std::string>& notes, const std::string& note) {
+    if (std::find(notes.begin(), notes.end(), note) == notes.end()) notes.push_back(note);
+}
+
+}  // namespace
+
+ThreadRegions::ThreadRegions(std::shared_ptr<Regions::Shared> owner)
+    : shared(std::move(owner)),
+      set(open_counters(shared->events, {}, nullptr, shared->options)),
+      at_end(set.words) {
+    innermost = &nodes.emplace_back();
+    expected = &innermost->expected_inside;
+    set.start();
+    set.read(at_end.data(), true);  // Takes the page faults of a first read outside any region.
+
+    const std::lock_guard lock(shared->mutex);
+    for (const EventState& state : set.states) {
+        if (state.problem)
+            add_once(shared->problems, state.problem->cause() + ". " + state.problem->remedy());
+    }
+    shared->threads.push_back(this);
+}
+
+ThreadRegions::~ThreadRegions() {
+    const std::lock_guard lock(shared->mutex);
+    add_to(shared->of_ended_threads);
+    std::erase(shared->threads, this);
+}
+
+[[gnu::noinline]] Node& ThreadRegions::child(std::string_view name) {
+    if (const auto known = innermost->children.find(name); known != innermost->children.end())
+        return *known->second;
+    const std::lock_guard lock(shared->mutex);
+    std::vector<Row>& rows = shared->rows;
+    const auto [named, is_new] = rows[innermost->row].child_named.try_emplace(std::string(name), rows.size());
+    const std::size_t row = named->second;
+    if (is_new) {
+        rows[innermost->row].children.push_back(row);
+        rows.push_back({std::string(name)});
+        shared->of_ended_threads.push_back(
+            {.counts = std::vector(set.events.size(), Count{CountStatus::not_supported})});
+    }
+    const std::vector<std::uint64_t> zeros(set.words);
+    Node& node = nodes.emplace_back(
+        Node{.name = std::string(name), .parent = innermost, .row = row, .at_begin = zeros, .totals = zeros});
+    innermost->children.emplace(node.name, &node);
+    return node;
+}
+
+void ThreadRegions::add_to(std::vector<Sum>& sums) const {
+    std::vector<std::uint64_t> totals(set.words);
+    for (const Node& node : nodes) {
+        const std::uint64_t calls = load(node.calls);
+        if (calls == 0) continue;
+        Sum& sum = sums[node.row];
+        sum.calls += calls;
+        ++sum.threads;
+        std::transform(node.totals.begin(), node.totals.end(), totals.begin(), load);
+        set.add(totals.data(), every_place, sum.counts);
+        // A total that lacks one thread's part would be quietly too low.
+        for (std::size_t event = 0; event < set.events.size(); ++event) {
+            if (set.states[event].problem) sum.counts[event].status = CountStatus::not_counted;
+        }
+    }
+}
+
+}  // namespace counters
+
+Regions::Regions(std::string_view events, const CounterOptions& options)
+    : shared_(std::make_shared<Shared>()) {
+    shared_->events = parse_events(events);
+    shared_->options = options;
+    shared_->options.inherit = false;
+    const counters::CounterSet& set = counters::find_or_add_own(shared_)->set;
+    shared_->first.events = set.events;
+    shared_->first.states = set.states;
+    shared_->first.opening_notes = set.opening_notes;
+}
+
+Regions::~Regions() {
+    shared_->closed = true;
+    counters::find_own(nullptr);
+}
+
+void Regions::begin(std::string_view name) {
+    counters::ThreadRegions* own = counters::last_used;
+    if (own == nullptr || own->shared != shared_) [[unlikely]] {
+        own = counters::find_or_add_own(shared_);
+    }
+    counters::Node* node = *own->expected;
+    if (node == nullptr || node->name != name) [[unlikely]] {
+        *own->expected = node = &own->child(name);
+    }
+    own->innermost = node;
+    own->expected = &node->expected_inside;
+    own->set.read(node->at_begin.data(), true);
+}
+
+bool Regions::end() noexcept {
+    counters::ThreadRegions* own = counters::last_used;
+    if (own == nullptr || own->shared != shared_) [[unlikely]] {
+        own = counters::find_own(shared_.get());
+        if (own == nullptr) return false;
+    }
+    const std::uint64_t* now = own->at_end.data();
+    own->set.read(own->at_end.data(), true);
+    counters::Node& node = *own->innermost;
+    if (node.parent == nullptr) return false;
+    const std::uint64_t* before = node.at_begin.data();
+    for (std::uint64_t& total : node.totals) counters::increase(total, *now++ - *before++);
+    counters::increase(node.calls, 1);
+    own->innermost = node.parent;
+    own->expected = &node.expected_after;
+    return true;
+}
+
+RegionReport Regions::report() const {
+    const std::lock_guard lock(shared_->mutex);
+    std::vector<counters::Sum> sums = shared_->of_ended_threads;
+    for (const counters::ThreadRegions* thread : shared_->threads) thread->add_to(sums);
+
+    RegionReport report{.events = shared_->first.events, .notes = shared_->problems};
+    std::vector<std::pair<std::size_t, std::size_t>> pending{{0, 0}};  // Rows, with their children's depth.
+    while (!pending.empty()) {
+        const auto [index, depth] = pending.back();
+        pending.pop_back();
+        const counters::Row& row = shared_->rows[index];
+        for (auto child = row.children.rbegin(); child != row.children.rend(); ++child)
+            pending.emplace_back(*child, depth + 1);
+        if (index == 0) continue;
+        counters::Sum& sum = sums[index];
+        shared_->first.finish(sum.counts);
+        if (sum.calls == 0) {
+            sum.counts.assign(sum.counts.size(), Count{});
+            counters::add_once(report.notes, "A region with no calls has begun but not yet ended.");
+        } else {
+            for (const std::string& note : shared_->first.notes(sum.counts))
+                counters::add_once(report.notes, note);
+        }
+        report.regions.push_back({row.name, depth - 1, sum.calls, sum.threads, std::move(sum.counts)});
+    }
+    return report;
+}
+
+}  // namespace prof
