@@ -64,6 +64,7 @@ private:
             {text(), text(), number(), number(), small<std::uint32_t>(), number(), number(), text()});
         profile.events[any(profile.events)].name = text();
         profile.threads.add({small<std::int32_t>(), small<std::int32_t>(), text()});
+        profile.threads[any(profile.threads)].name = text();
         profile.modules.add({text(), text(), std::to_string(number()), static_cast<ModuleKind>(below(4)),
                              Symbols::present, small<std::uint32_t>()});
         profile.modules[any(profile.modules)].symbols = static_cast<Symbols>(below(5));

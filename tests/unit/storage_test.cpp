@@ -136,10 +136,10 @@ bool invents_nothing(const Loaded& part, const Loaded& whole) {
     const SampleBatch& all = whole.samples;
     std::size_t at = 0;
     for (std::size_t i = 0; i < some.size(); ++i, ++at) {
-        const std::string& thread = part.profile.threads[some.thread[i]].name;
+        const Thread& thread = part.profile.threads[some.thread[i]];
         while (at < all.size() &&
                !(all.time[at] == some.time[i] && all.period[at] == some.period[i] &&
-                 (thread == "[damaged]" || thread == whole.profile.threads[all.thread[at]].name) &&
+                 (thread.name == "[damaged]" || thread.tid == whole.profile.threads[all.thread[at]].tid) &&
                  agrees(part.profile, some.stack[i], whole.profile, all.stack[at]))) {
             ++at;
         }

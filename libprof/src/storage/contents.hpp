@@ -20,7 +20,6 @@ struct Rows {
 
 /// How many rows of each table earlier flushes wrote.
 struct Written {
-    std::uint32_t threads = 0;
     std::uint32_t files = 0;
     std::uint32_t functions = 0;
     std::uint32_t frames = 0;

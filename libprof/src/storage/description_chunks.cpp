@@ -98,10 +98,10 @@ void decode_threads(ContentReader& content, Loading& loading, Rows rows) {
     std::uint64_t pid = 0;
     for (auto row = rows.first; row < rows.end; ++row) {
         pid += in.signed_number();
-        loading.add(loading.profile.threads, row,
-                    {.pid = static_cast<std::int32_t>(pid),
-                     .tid = static_cast<std::int32_t>(pid + in.signed_number()),
-                     .name = in.text()});
+        loading.add_or_replace(loading.profile.threads, row,
+                               {.pid = static_cast<std::int32_t>(pid),
+                                .tid = static_cast<std::int32_t>(pid + in.signed_number()),
+                                .name = in.text()});
     }
 }
 

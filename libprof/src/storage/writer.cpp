@@ -26,6 +26,10 @@ bool same(const SampledEvent& one, const SampledEvent& other) {
     return fields(one) == fields(other);
 }
 
+bool same(const Thread& one, const Thread& other) {
+    return one.name == other.name;
+}
+
 bool same(const Module& one, const Module& other) {
     const auto fields = [](const Module& module) {
         return std::tie(module.symbols, module.kind, module.checksum, module.build_id, module.name,
@@ -144,7 +148,7 @@ struct RecordingWriter::State {
         write_rows(ChunkType::notes, encode_notes, profile, {written.notes, profile.notes.size()});
         write_changed_rows(ChunkType::events, encode_events, profile, profile.events, events);
         write_changed_rows(ChunkType::modules, encode_modules, profile, profile.modules, modules);
-        write_rows(ChunkType::threads, encode_threads, profile, {written.threads, profile.threads.size()});
+        write_changed_rows(ChunkType::threads, encode_threads, profile, profile.threads, threads);
         write_rows(ChunkType::files, encode_files, profile, {written.files, profile.files.size()});
         write_rows(ChunkType::functions, encode_functions, profile,
                    {written.functions, profile.functions.size()});
@@ -155,8 +159,7 @@ struct RecordingWriter::State {
         write_rows(ChunkType::stacks, encode_stacks, profile, {written.stacks, profile.stacks.size()});
         write_samples(profile);
         write_rows(ChunkType::code, encode_code, profile, {written.code, profile.code.size()});
-        written = {.threads = profile.threads.size(),
-                   .files = profile.files.size(),
+        written = {.files = profile.files.size(),
                    .functions = profile.functions.size(),
                    .frames = profile.frames.size(),
                    .locations = profile.locations.size(),
@@ -177,6 +180,7 @@ struct RecordingWriter::State {
     Origin origin;
     Losses losses;
     std::vector<SampledEvent> events;
+    std::vector<Thread> threads;
     std::vector<Module> modules;
     std::vector<FunctionId> location_functions;
 };
