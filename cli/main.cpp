@@ -21,6 +21,8 @@ constexpr int not_found_status = 127;
 
 std::vector<Subcommand> all_subcommands() {
     std::vector<Subcommand> all;
+    all.push_back(stat_subcommand());
+    all.push_back(list_subcommand());
     return all;
 }
 

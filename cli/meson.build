@@ -3,11 +3,13 @@ cli_sources = files(
   'help.cpp',
   'input.cpp',
   'interrupts.cpp',
+  'list.cpp',
   'main.cpp',
   'output.cpp',
   'target.cpp',
   'terminal.cpp',
 )
+subdir('stat')
 
 # Relative, so that an installed tree can be moved.
 bin_to_lib = ''

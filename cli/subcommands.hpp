@@ -2,4 +2,9 @@
 
 #include "subcommand.hpp"
 
-namespace prof::cli {}  // namespace prof::cli
+namespace prof::cli {
+
+Subcommand stat_subcommand();
+Subcommand list_subcommand();
+
+}  // namespace prof::cli

@@ -10,6 +10,7 @@ subdir('src/analysis')
 subdir('src/events')
 subdir('src/kernel')
 subdir('src/counters')
+subdir('src/capi')
 subdir('src/storage')
 
 libprof = both_libraries(
@@ -27,3 +28,15 @@ pkgconfig.generate(libprof, name: 'libprof', description: 'Count, sample and pro
 
 libprof_dep = declare_dependency(link_with: libprof, include_directories: libprof_public)
 meson.override_dependency('libprof', libprof_dep)
+
+# Takes only the counting part from the static library, and exports none of it into the host program.
+shared_module(
+  'prof-count',
+  'preload/count.cpp',
+  include_directories: [libprof_public, libprof_private],
+  link_with: libprof.get_static_lib(),
+  gnu_symbol_visibility: 'inlineshidden',
+  link_args: ['-Wl,--exclude-libs,ALL'],
+  install: true,
+  install_dir: get_option('libdir') / 'prof',
+)

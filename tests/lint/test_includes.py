@@ -37,6 +37,8 @@ IMPLEMENTED_BY = {
     "counters.hpp": "counters",
     "metrics.hpp": "counters",
     "regions.hpp": "counters",
+    "prof.h": "capi",
+    "self_profile.h": "capi",
     "symbolize.hpp": "symbolize",
     "import.hpp": "ingest",
     "recording.hpp": "storage",

@@ -93,6 +93,8 @@ public:
     std::span<const Count> read_and_reset() noexcept;
     /// Whether a read by this thread would need no system call just now.
     bool reads_in_user_space() const noexcept;
+    /// False if the program has closed the descriptors, as daemons do. Their numbers may be other files' now.
+    bool is_intact() const noexcept;
 
     std::span<const CounterPlace> places() const noexcept;
     /// One place's part of the latest read. An event that has no part there is not_supported.

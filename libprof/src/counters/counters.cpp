@@ -93,6 +93,11 @@ bool Counters::reads_in_user_space() const noexcept {
                        [](const auto& group) { return group.is_readable_in_user_space(); });
 }
 
+bool Counters::is_intact() const noexcept {
+    const std::vector<counters::Group>& groups = state_->set.groups;
+    return std::all_of(groups.begin(), groups.end(), [](const auto& group) { return group.is_intact(); });
+}
+
 std::span<const CounterPlace> Counters::places() const noexcept {
     return state_->set.places;
 }

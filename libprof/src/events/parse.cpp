@@ -1,3 +1,5 @@
+#include "events/parse.hpp"
+
 #include <fmt/core.h>
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
@@ -215,7 +217,8 @@ std::vector<Event> events_with_terms(std::string_view text) {
 
 class Parser {
 public:
-    explicit Parser(std::string_view text) : rest_(text) {}
+    Parser(std::string_view text, std::vector<Error>* skipped)
+        : text_(text), rest_(text), skipped_(skipped) {}
 
     std::vector<Event> parse() {
         while (skip_separators()) {
@@ -228,7 +231,8 @@ public:
                 parse_event();
             }
         }
-        if (events_.empty()) throw Mistake{{}, "the list of events is empty", std::string(list_hint)};
+        if (events_.empty() && skipped_ == nullptr)
+            throw Mistake{{}, "the list of events is empty", std::string(list_hint)};
         return std::move(events_);
     }
 
@@ -264,10 +268,21 @@ private:
 
     void parse_event() {
         const std::string_view item = take_item();
-        if (is_breakpoint(item)) return events_.push_back(breakpoint_event(item));
-        for (Event& event : item.find('/') == npos ? plain_events(item) : events_with_terms(item)) {
-            events_.push_back(std::move(event));
+        try {
+            if (is_breakpoint(item)) return events_.push_back(breakpoint_event(item));
+            for (Event& event : item.find('/') == npos ? plain_events(item) : events_with_terms(item)) {
+                events_.push_back(std::move(event));
+            }
+        } catch (const Mistake& mistake) {
+            skip(mistake.in(text_));
+        } catch (const Error& error) {
+            skip(error);
         }
+    }
+
+    void skip(const Error& error) {
+        if (skipped_ == nullptr) throw Error(error);
+        skipped_->push_back(error);
     }
 
     void parse_group(std::size_t brace_at) {
@@ -276,7 +291,7 @@ private:
         const std::size_t leader = events_.size();
         while (skip_separators() && rest_.front() != '}') parse_event();
         if (rest_.empty()) throw Mistake{brace, "this group is not closed", "End it with }."};
-        if (events_.size() == leader) throw Mistake{brace, "this group is empty"};
+        if (events_.size() == leader && skipped_ == nullptr) throw Mistake{brace, "this group is empty"};
         rest_.remove_prefix(1);
         const std::string_view letters = without_colon(take_item());
         for (std::size_t member = leader; member < events_.size(); ++member) {
@@ -285,20 +300,27 @@ private:
         }
     }
 
+    std::string_view text_;
     std::string_view rest_;
+    std::vector<Error>* skipped_;
     std::vector<Event> events_;
 };
 
 }  // namespace
-}  // namespace prof::events
 
-std::vector<prof::Event> prof::parse_events(std::string_view text) {
-    if (text.size() > events::longest_text) {
+std::vector<Event> parse(std::string_view text, std::vector<Error>* skipped) {
+    if (text.size() > longest_text) {
         throw Error(ErrorCode::limit_exceeded, "the list of events is longer than 1 MiB");
     }
     try {
-        return events::Parser(text).parse();
-    } catch (const events::Mistake& mistake) {
+        return Parser(text, skipped).parse();
+    } catch (const Mistake& mistake) {
         throw mistake.in(text);
     }
+}
+
+}  // namespace prof::events
+
+std::vector<prof::Event> prof::parse_events(std::string_view text) {
+    return events::parse(text, nullptr);
 }
