@@ -23,6 +23,8 @@ std::vector<Subcommand> all_subcommands() {
     std::vector<Subcommand> all;
     all.push_back(stat_subcommand());
     all.push_back(list_subcommand());
+    all.push_back(report_subcommand());
+    all.push_back(diff_subcommand());
     return all;
 }
 

@@ -1,5 +1,6 @@
 cli_sources = files(
   'arguments.cpp',
+  'diff.cpp',
   'help.cpp',
   'input.cpp',
   'interrupts.cpp',
@@ -10,6 +11,7 @@ cli_sources = files(
   'terminal.cpp',
 )
 subdir('stat')
+subdir('report')
 
 # Relative, so that an installed tree can be moved.
 bin_to_lib = ''

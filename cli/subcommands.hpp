@@ -6,5 +6,7 @@ namespace prof::cli {
 
 Subcommand stat_subcommand();
 Subcommand list_subcommand();
+Subcommand report_subcommand();
+Subcommand diff_subcommand();
 
 }  // namespace prof::cli

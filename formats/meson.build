@@ -5,6 +5,13 @@ formats_private = include_directories('.')
 formats_sources = files('read.cpp')
 formats_deps = [fmt_dep]
 subdir('html')
+formats_sources += files('gzip.cpp')
+formats_deps += [zlib_dep]
+subdir('csv')
+subdir('dot')
+subdir('firefox')
+subdir('folded')
+subdir('pprof')
 
 libformats = both_libraries(
   'prof-formats',

@@ -52,6 +52,10 @@ enum class SortKey : std::uint8_t {
     mispredict,
     branch_cycles,
 };
+inline constexpr std::size_t sort_key_count = static_cast<std::size_t>(SortKey::branch_cycles) + 1;
+
+/// As `prof report --sort` spells it.
+PROF_API std::string_view sort_key_name(SortKey key) noexcept;
 
 /// Both ends are included.
 struct TimeRange {
@@ -113,7 +117,7 @@ struct SampleSum {
 struct EventSummary {
     bool selected = true;  ///< By Filter::events.
     Cost cost;             ///< Of the samples that pass the filter.
-    Cost unfiltered;       ///< Of those that pass its times and CPUs alone.
+    Cost unfiltered;       ///< Of those that pass its times and CPUs alone: what shares are shares of.
     /// The samples of `cost` by how their stack ends, indexed by StackEnd.
     std::vector<std::uint64_t> stack_ends = std::vector<std::uint64_t>(stack_end_count);
 };
@@ -125,6 +129,7 @@ struct Summary {
     Table<DetailId, SampleDetail> details;
     SampleBatch samples;  ///< With keep_samples: those that pass the filter, input after input.
     Filter filter;
+    std::vector<SortKey> keys;
     std::uint32_t inputs = 0;
     std::uint64_t duration = 0;  ///< In ns, from the first sample to the last of the longest input.
 };
@@ -192,8 +197,14 @@ struct Row {
     Cost total;  ///< Of the samples with this row anywhere in their stack, each counted once.
 };
 
-/// Every row, by falling self period, then total. The summary must have been made for these keys.
-PROF_API std::vector<Row> tabulate(const Summary& summary, EventId event, std::span<const SortKey> keys);
+struct TableOptions {
+    bool by_total = false;     ///< Order and limit the rows by total period, not by self period.
+    double least_percent = 0;  ///< Leave out rows with a smaller share.
+};
+
+/// Rows by falling cost. Throws if the summary was made without a key that needs samples told apart.
+PROF_API std::vector<Row> tabulate(const Summary& summary, EventId event, std::span<const SortKey> keys,
+                                   const TableOptions& options = {});
 
 struct CallTreeOptions {
     /// From the callers' side a node's children are what it calls; from the callees' side, what calls it.

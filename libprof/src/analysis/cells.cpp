@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <linux/perf_event.h>
-#include <prof/error.hpp>
 
 namespace prof::analysis {
 namespace {
@@ -103,8 +102,6 @@ std::uint64_t Column::code_value(const Location& location, const Frame& frame) c
 }
 
 std::uint64_t Column::branch_value(LocationId end) const {
-    if (end == none<LocationId>)
-        throw Error(ErrorCode::invalid_argument, "the summary was made without branch keys");
     const Location& location = summary_.profile.locations[end];
     return code_value(location,
                       location.frame == none<FrameId> ? Frame{} : summary_.profile.frames[location.frame]);
@@ -206,3 +203,13 @@ std::uint32_t Column::number(std::uint64_t value) {
 }
 
 }  // namespace prof::analysis
+
+std::string_view prof::sort_key_name(SortKey key) noexcept {
+    constexpr std::string_view names[] = {
+        "comm",        "pid",       "tid",          "cpu",        "dso",        "symbol",
+        "inline",      "srcfile",   "srcline",      "daddr",      "dcacheline", "page",
+        "mem",         "tlb",       "snoop",        "latency",    "dso_from",   "dso_to",
+        "symbol_from", "symbol_to", "srcline_from", "srcline_to", "mispredict", "cycles"};
+    static_assert(std::size(names) == sort_key_count);
+    return names[static_cast<std::size_t>(key)];
+}

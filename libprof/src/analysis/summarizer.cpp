@@ -314,6 +314,7 @@ void Summarizer::end_input(Profile profile) {
 Summary Summarizer::finish() {
     Summary summary = state_->merger ? state_->merger->finish() : std::move(state_->only_input);
     summary.filter = state_->options.filter;
+    summary.keys = state_->options.keys;
     summary.inputs = state_->inputs;
     select_events(summary);
     for (const SampleSum& sum : summary.sums) {

@@ -1,4 +1,5 @@
 #include <prof/analysis.hpp>
+#include <prof/error.hpp>
 
 #include <algorithm>
 #include <tuple>
@@ -6,6 +7,7 @@
 #include "analysis/cells.hpp"
 #include "analysis/filter.hpp"
 #include "analysis/label_tree.hpp"
+#include "base/percent.hpp"
 
 namespace prof {
 namespace {
@@ -179,13 +181,28 @@ bool comes_first(const Row& left, const Row& right) {
 
 }  // namespace
 
-std::vector<Row> tabulate(const Summary& summary, EventId event, std::span<const SortKey> keys) {
+std::vector<Row> tabulate(const Summary& summary, EventId event, std::span<const SortKey> keys,
+                          const TableOptions& options) {
+    for (const SortKey key : keys) {
+        if (key == SortKey::comm || is_code_key(key) ||
+            std::count(summary.keys.begin(), summary.keys.end(), key) != 0)
+            continue;
+        throw Error(ErrorCode::invalid_argument,
+                    "the summary was made without the key " + std::string(sort_key_name(key)),
+                    "Add it to SummaryOptions::keys.");
+    }
     const std::vector<SampleSum> sums = sums_of(summary, event);
     if (sums.empty()) return {};
     Tabulator tabulator(summary, keys);
     tabulator.add(sums);
     std::vector<Row> rows = tabulator.rows();
-    std::sort(rows.begin(), rows.end(), comes_first);
+    const auto cost = [&](const Row& row) { return options.by_total ? row.total.period : row.self.period; };
+    std::erase_if(rows, [&](const Row& row) {
+        return base::percent(cost(row), summary.events[event].unfiltered.period) < options.least_percent;
+    });
+    std::sort(rows.begin(), rows.end(), [&](const Row& left, const Row& right) {
+        return cost(left) != cost(right) ? cost(left) > cost(right) : comes_first(left, right);
+    });
     return rows;
 }
 

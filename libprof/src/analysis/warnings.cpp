@@ -6,20 +6,18 @@
 
 #include "analysis/filter.hpp"
 #include "analysis/label_tree.hpp"
+#include "base/percent.hpp"
 
 namespace prof {
 namespace {
 
 using namespace analysis;
+using base::percent;
 using Kind = Warning::Kind;
 
 constexpr std::uint64_t enough_samples = 100;  // A share is then right to within 10 points.
 constexpr double least_percent = 0.5;          // Less changes no conclusion, and would bury what does.
 constexpr std::size_t most_modules = 4;
-
-double percent(std::uint64_t part, std::uint64_t whole) {
-    return whole == 0 ? 0 : 100.0 * static_cast<double>(part) / static_cast<double>(whole);
-}
 
 std::string counted(std::uint64_t count, std::string_view noun) {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");

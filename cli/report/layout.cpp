@@ -1,0 +1,231 @@
+#include "report/layout.hpp"
+
+#include <fmt/core.h>
+#include <prof/names.hpp>
+
+#include <algorithm>
+#include <cstdlib>
+#include <unordered_map>
+
+#include "base/text.hpp"
+#include "terminal.hpp"
+
+namespace prof::cli {
+namespace {
+
+using Kind = TextColumn::Kind;
+
+constexpr std::string_view gap = "  ";
+constexpr std::string_view omission = "..";
+constexpr std::size_t least_label_width = 8;
+
+bool starts_character(char byte) {
+    return (byte & 0xc0) != 0x80;
+}
+
+std::string_view first_characters(std::string_view text, std::size_t count) {
+    std::size_t end = 0;
+    while (end < text.size() && (!starts_character(text[end]) || count-- > 0)) ++end;
+    return text.substr(0, end);
+}
+
+std::string_view last_characters(std::string_view text, std::size_t count) {
+    const std::size_t width = text_width(text);
+    return text.substr(first_characters(text, width - std::min(count, width)).size());
+}
+
+std::string cut_middle(std::string_view text, std::size_t width) {
+    const std::size_t kept = width - omission.size();
+    return fmt::format("{}{}{}", first_characters(text, kept * 2 / 5), omission,
+                       last_characters(text, kept - kept * 2 / 5));
+}
+
+// Keeps the start, and the part that follows the first `common` bytes.
+std::string cut_around(std::string_view text, std::size_t width, std::size_t common) {
+    const std::string_view start = first_characters(text, width / 3);
+    const std::size_t room = width - width / 3 - omission.size();
+    const std::size_t lead = text_width(text.substr(0, common));
+    const std::string_view rest = text.substr(first_characters(text, lead - std::min(lead, room / 4)).size());
+    if (text_width(rest) <= room) return fmt::format("{}{}{}", start, omission, last_characters(text, room));
+    return fmt::format("{}{}{}{}", start, omission, first_characters(rest, room - omission.size()), omission);
+}
+
+// The groups of different texts whose short forms are equal.
+std::vector<std::vector<std::size_t>> clashes(std::span<const std::string> texts,
+                                              std::span<const std::string> shorts) {
+    std::unordered_map<std::string_view, std::vector<std::size_t>> alike;
+    for (std::size_t at = 0; at < texts.size(); ++at) {
+        if (shorts[at].size() != texts[at].size()) alike[shorts[at]].push_back(at);
+    }
+    std::vector<std::vector<std::size_t>> groups;
+    for (auto& entry : alike) {
+        const std::vector<std::size_t>& group = entry.second;
+        const auto differs = [&](std::size_t at) { return texts[at] != texts[group.front()]; };
+        if (std::any_of(group.begin(), group.end(), differs)) groups.push_back(std::move(entry.second));
+    }
+    return groups;
+}
+
+template <class Cut>
+void shorten_by(std::span<std::string> texts, std::span<const std::size_t> widths, Cut cut) {
+    constexpr int attempts = 3;
+    std::vector<std::string> shorts(texts.begin(), texts.end());
+    const auto width = [&](std::size_t at) { return std::max(widths[at], least_label_width); };
+    for (std::size_t at = 0; at < texts.size(); ++at) {
+        if (text_width(texts[at]) > width(at)) shorts[at] = cut(texts[at], width(at));
+    }
+    for (int attempt = 0; attempt <= attempts; ++attempt) {
+        for (const std::vector<std::size_t>& group : clashes(texts, shorts)) {
+            std::string_view common = texts[group.front()];
+            for (const std::size_t at : group) {
+                const auto ends =
+                    std::mismatch(common.begin(), common.end(), texts[at].begin(), texts[at].end());
+                common = common.substr(0, ends.first - common.begin());
+            }
+            for (const std::size_t at : group) {
+                shorts[at] = attempt < attempts ? cut_around(texts[at], width(at), common.size()) : texts[at];
+            }
+        }
+    }
+    std::move(shorts.begin(), shorts.end(), texts.begin());
+}
+
+std::size_t natural_width(const TextColumn& column) {
+    std::size_t width = text_width(column.heading);
+    for (const std::string& cell : column.cells) width = std::max(width, text_width(cell));
+    return width;
+}
+
+// Narrows the widest columns first; a name gets three times the room of a label.
+std::vector<std::size_t> fit_widths(std::span<const TextColumn> columns, const TextStyle& style) {
+    std::vector<std::size_t> widths;
+    std::size_t total = 0;
+    for (const TextColumn& column : columns) total += widths.emplace_back(natural_width(column)) + gap.size();
+    for (; total > style.width && !style.full_names; --total) {
+        std::size_t widest = 0;
+        std::size_t widest_claim = 0;
+        for (std::size_t at = 0; at < columns.size(); ++at) {
+            const std::size_t claim = columns[at].kind == Kind::label ? widths[at] * 3 : widths[at];
+            const std::size_t least = std::max(least_label_width, columns[at].heading.size());
+            if (columns[at].kind == Kind::number || widths[at] <= least || claim <= widest_claim) continue;
+            widest = at;
+            widest_claim = claim;
+        }
+        if (widest_claim == 0) break;
+        --widths[widest];
+    }
+    return widths;
+}
+
+void append_cell(std::string& line, std::string_view text, std::size_t width, Kind kind, Ink ink) {
+    constexpr std::string_view codes[] = {"", "\033[2m", "\033[31m", "\033[32m"};
+    const std::size_t padding = width - std::min(width, text_width(text));
+    if (kind == Kind::number) line.append(padding, ' ');
+    line.append(codes[static_cast<int>(ink)]).append(text).append(ink == Ink::plain ? "" : "\033[m");
+    if (kind != Kind::number) line.append(padding, ' ');
+}
+
+std::size_t width_for(const Output& output) {
+    constexpr std::size_t usual = 100;
+    const char* columns = std::getenv("COLUMNS");
+    const std::size_t asked =
+        base::parse_number<std::uint16_t>(columns != nullptr ? columns : "").value_or(0);
+    return std::max<std::size_t>(output.width().value_or(asked != 0 ? asked : usual), 40);
+}
+
+}  // namespace
+
+TextStyle::TextStyle(const Output& output, bool keep_names_whole)
+    : width(width_for(output)), full_names(keep_names_whole), colour(output.colour()) {}
+
+std::size_t text_width(std::string_view text) noexcept {
+    return std::count_if(text.begin(), text.end(), starts_character);
+}
+
+void shorten(std::span<std::string> texts, std::span<const std::size_t> widths) {
+    shorten_by(texts, widths, cut_middle);
+}
+
+std::vector<std::string> display_names(const Profile& profile, const FunctionNames& names,
+                                       std::span<const FunctionId> functions, const TextStyle& style) {
+    std::vector<std::string> shown;
+    std::vector<std::string> templates;
+    const auto folds = [&](FunctionId function) {
+        return !style.full_names && function != truncated_callers && is_template(profile.functions[function]);
+    };
+    for (const FunctionId function : functions) {
+        if (folds(function)) templates.push_back(names[function]);
+    }
+    templates = fold_templates(templates);
+    auto folded = templates.begin();
+    shown.reserve(functions.size());
+    for (const FunctionId function : functions)
+        shown.push_back(printable(folds(function) ? *folded++ : names[function]));
+    return shown;
+}
+
+std::string format_period(std::uint64_t period, const SampledEvent& event) {
+    if (event.unit != "ns") return format_count(period);
+    const auto nanoseconds = static_cast<double>(period);
+    if (period >= 1'000'000'000) return fmt::format("{:.2f} s", nanoseconds / 1e9);
+    return period >= 100'000 || period == 0 ? fmt::format("{:.1f} ms", nanoseconds / 1e6)
+                                            : fmt::format("{} ns", period);
+}
+
+void write_comment(std::ostream& out, std::string_view text, const TextStyle& style, std::size_t indent) {
+    for (std::size_t margin = 0; !text.empty(); margin = indent) {
+        std::string_view line = first_characters(text, style.width - 2 - margin);
+        const std::size_t space = text.rfind(' ', line.size());
+        if (line.size() < text.size() && space != std::string_view::npos && space > line.size() / 2) {
+            line = text.substr(0, space);
+        }
+        out << "# " << std::string(margin, ' ') << line << '\n';
+        text = base::trim(text.substr(line.size()));
+    }
+}
+
+Ink heat(double percent) noexcept {
+    return percent >= 5 ? Ink::red : percent >= 0.5 ? Ink::green : Ink::plain;
+}
+
+std::size_t width_of(std::span<const TextColumn> columns) {
+    std::size_t width = gap.size();
+    for (const TextColumn& column : columns) width += natural_width(column) + gap.size();
+    return width;
+}
+
+void write_table(std::ostream& out, std::vector<TextColumn> columns, const TextStyle& style) {
+    const std::vector<std::size_t> widths = fit_widths(columns, style);
+    const std::size_t rows = columns.front().cells.size();
+    for (std::size_t at = 0; at < columns.size(); ++at) {
+        const std::vector<std::size_t> room(rows, widths[at]);
+        if (columns[at].kind == Kind::path) {
+            shorten_by(columns[at].cells, room, [](std::string_view text, std::size_t width) {
+                return std::string(omission).append(last_characters(text, width - omission.size()));
+            });
+        } else if (columns[at].kind != Kind::number) {
+            shorten(columns[at].cells, room);
+        }
+    }
+    std::string line;
+    const auto write_line = [&] {
+        line.erase(line.find_last_not_of(' ') + 1);
+        out << line << '\n';
+        line.clear();
+    };
+    for (std::size_t at = 0; at < columns.size(); ++at) {
+        append_cell(line.append(at == 0 ? "# " : gap), columns[at].heading, widths[at], columns[at].kind,
+                    Ink::plain);
+    }
+    write_line();
+    for (std::size_t row = 0; row < rows; ++row) {
+        for (std::size_t at = 0; at < columns.size(); ++at) {
+            const TextColumn& column = columns[at];
+            const Ink ink = style.colour && !column.inks.empty() ? column.inks[row] : Ink::plain;
+            append_cell(line.append(gap), column.cells[row], widths[at], column.kind, ink);
+        }
+        write_line();
+    }
+}
+
+}  // namespace prof::cli

@@ -1,0 +1,2 @@
+formats_sources += files('firefox.cpp')
+formats_deps += [json_dep]

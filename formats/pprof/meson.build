@@ -1,0 +1,2 @@
+formats_sources += files('pprof.cpp')
+cpp.has_header('protozero/pbf_writer.hpp', required: true)
