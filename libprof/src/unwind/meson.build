@@ -1,0 +1,1 @@
+libprof_sources += files('expression.cpp', 'rules.cpp', 'walker.cpp')
