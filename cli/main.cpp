@@ -25,6 +25,7 @@ std::vector<Subcommand> all_subcommands() {
     all.push_back(list_subcommand());
     all.push_back(report_subcommand());
     all.push_back(diff_subcommand());
+    all.push_back(record_subcommand());
     return all;
 }
 

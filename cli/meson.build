@@ -7,6 +7,7 @@ cli_sources = files(
   'list.cpp',
   'main.cpp',
   'output.cpp',
+  'record.cpp',
   'target.cpp',
   'terminal.cpp',
 )

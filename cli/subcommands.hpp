@@ -9,4 +9,5 @@ Subcommand list_subcommand();
 Subcommand report_subcommand();
 Subcommand diff_subcommand();
 
+Subcommand record_subcommand();
 }  // namespace prof::cli

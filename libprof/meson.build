@@ -6,6 +6,12 @@ libprof_sources = []
 libprof_deps = [fmt_dep, threads_dep]
 subdir('src/base')
 subdir('src/model')
+subdir('src/wire')
+subdir('src/binary')
+subdir('src/unwind')
+subdir('src/symbolize')
+subdir('src/ingest')
+subdir('src/recorder')
 subdir('src/analysis')
 subdir('src/events')
 subdir('src/kernel')

@@ -41,6 +41,7 @@ IMPLEMENTED_BY = {
     "self_profile.h": "capi",
     "symbolize.hpp": "symbolize",
     "import.hpp": "ingest",
+    "recorder.hpp": "recorder",
     "recording.hpp": "storage",
     "analysis.hpp": "analysis",
 }

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <linux/perf_event.h>
+#include <prof/recorder.hpp>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+// From the user's options to the kernel's attributes.
+namespace prof::recorder {
+
+/// A disabled event that counts nothing, on the recording's clock.
+perf_event_attr idle_attributes();
+/// Reports maps, names, forks and exits.
+perf_event_attr tracking_attributes();
+
+/// Adds the rate and the sample's fields to an event's attributes. Says in `adjustments` where the kernel's
+/// limits changed the rate.
+void ask_for_samples(perf_event_attr& attr, const Event& event, const RecordOptions& options,
+                     std::vector<std::string>& adjustments);
+
+/// How much stack each sample takes with it.
+std::uint32_t stack_dump_bytes(const RecordOptions& options);
+/// A size for each CPU's ring that rides out a stall of the reader; a power of two.
+std::size_t wanted_ring_bytes(const RecordOptions& options, std::size_t cpu_count);
+
+/// Throws for options that contradict each other or the kernel's limits.
+void check(const RecordOptions& options);
+
+}  // namespace prof::recorder

@@ -1,0 +1,1 @@
+libprof_sources += files('decoder.cpp', 'order.cpp')
