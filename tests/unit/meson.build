@@ -1,5 +1,6 @@
 unit_sources = files(
   'main.cpp',
+  'analysis_test.cpp',
   'names_test.cpp',
   'storage_test.cpp',
 )

@@ -29,10 +29,13 @@ bool is_selected(const Filter& filter, const SampledEvent& event) {
     return allows(filter.events, [&](const std::string& name) { return is_named(event, name); });
 }
 
-bool is_selected(const Filter& filter, const Thread& thread) {
+bool has_selected_ids(const Filter& filter, const Thread& thread) {
     return allows(filter.pids, [&](int pid) { return pid == thread.pid; }) &&
-           allows(filter.tids, [&](int tid) { return tid == thread.tid; }) &&
-           allows(filter.comms, [&](const std::string& name) { return name == base::trim(thread.name); });
+           allows(filter.tids, [&](int tid) { return tid == thread.tid; });
+}
+
+bool has_selected_name(const Filter& filter, const Thread& thread) {
+    return allows(filter.comms, [&](const std::string& name) { return name == base::trim(thread.name); });
 }
 
 CodeFilter::CodeFilter(const Filter& filter, const Profile& profile, std::span<const SortKey> keys)

@@ -16,7 +16,8 @@ inline bool is_exhaustive(const SampledEvent& event) noexcept {
 }
 
 bool is_selected(const Filter& filter, const SampledEvent& event);
-bool is_selected(const Filter& filter, const Thread& thread);
+bool has_selected_ids(const Filter& filter, const Thread& thread);
+bool has_selected_name(const Filter& filter, const Thread& thread);
 
 /// The part of a filter that looks at code. It must wait for a profile's final tables.
 class CodeFilter {

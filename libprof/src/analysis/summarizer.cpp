@@ -93,6 +93,17 @@ private:
     base::IdMap<std::uint32_t> rows_;
 };
 
+// `passes(event, thread, stack)` says which samples stay.
+template <class Passes>
+void keep_only(Summary& summary, Passes passes) {
+    std::erase_if(summary.sums,
+                  [&](const SampleSum& sum) { return !passes(sum.event, sum.thread, sum.stack); });
+    const SampleBatch all = std::exchange(summary.samples, {});
+    for (std::size_t row = 0; row < all.size(); ++row) {
+        if (passes(all.event[row], all.thread[row], all.stack[row])) summary.samples.append(all, row);
+    }
+}
+
 // Sums one input.
 class InputSummer {
 public:
@@ -120,14 +131,16 @@ public:
         add(profile, held_.samples());
         Summary& summary = sums_.summary;
         const Filter& filter = options_.filter;
-        if (!filter.dsos.empty() || !filter.symbols.empty()) {
+        // The names of events, threads and functions are final only now.
+        if (!filter.events.empty() || !filter.comms.empty() || !filter.dsos.empty() ||
+            !filter.symbols.empty()) {
+            std::vector<bool> events;
+            for (const SampledEvent& event : profile.events) events.push_back(is_selected(filter, event));
             const CodeFilter code(filter, profile, options_.keys);
-            const auto passes = [&](StackId stack) { return code.passes(profile.stacks[stack].location); };
-            std::erase_if(summary.sums, [&](const SampleSum& sum) { return !passes(sum.stack); });
-            const SampleBatch all = std::exchange(summary.samples, {});
-            for (std::size_t row = 0; row < all.size(); ++row) {
-                if (passes(all.stack[row])) summary.samples.append(all, row);
-            }
+            keep_only(summary, [&](EventId event, ThreadId thread, StackId stack) {
+                return events[index(event)] && has_selected_name(filter, profile.threads[thread]) &&
+                       code.passes(profile.stacks[stack].location);
+            });
         }
         summary.duration = last_time_ > first_time_ ? last_time_ - first_time_ : 0;
         summary.profile = std::move(profile);
@@ -141,7 +154,7 @@ private:
         while (threads_.size() < profile.threads.size()) {
             const ThreadId id{threads_.size()};
             const Thread& thread = profile.threads[id];
-            if (!is_selected(options_.filter, thread)) {
+            if (!has_selected_ids(options_.filter, thread)) {
                 threads_.add(none<ThreadId>);
             } else {
                 threads_.add(apart_.threads ? id : sums_.first_named(thread.name, id));
@@ -259,22 +272,6 @@ private:
     ProfileMerger profiles_{sums_.summary.profile};
 };
 
-// An importer may name its events last, so they are chosen only here.
-void select_events(Summary& summary) {
-    bool all = true;
-    for (std::uint32_t row = 0; row < summary.events.size(); ++row) {
-        const bool selected = is_selected(summary.filter, summary.profile.events[EventId{row}]);
-        summary.events[EventId{row}].selected = selected;
-        all = all && selected;
-    }
-    if (all) return;
-    std::erase_if(summary.sums, [&](const SampleSum& sum) { return !summary.events[sum.event].selected; });
-    const SampleBatch samples = std::exchange(summary.samples, {});
-    for (std::size_t row = 0; row < samples.size(); ++row) {
-        if (summary.events[samples.event[row]].selected) summary.samples.append(samples, row);
-    }
-}
-
 }  // namespace
 
 struct Summarizer::State {
@@ -316,7 +313,10 @@ Summary Summarizer::finish() {
     summary.filter = state_->options.filter;
     summary.keys = state_->options.keys;
     summary.inputs = state_->inputs;
-    select_events(summary);
+    for (std::uint32_t row = 0; row < summary.events.size(); ++row) {
+        summary.events[EventId{row}].selected =
+            is_selected(summary.filter, summary.profile.events[EventId{row}]);
+    }
     for (const SampleSum& sum : summary.sums) {
         EventSummary& event = summary.events[sum.event];
         event.cost += sum.cost;
