@@ -101,4 +101,11 @@ void print_warnings(std::span<const Warning> warnings, std::string_view subject)
     }
 }
 
+void print_data_warnings(const Summary& summary) {
+    std::vector<Warning> all = warnings(summary);
+    if (!summary.sums.empty())
+        std::erase_if(all, [](const Warning& warning) { return warning.kind == Warning::Kind::few_samples; });
+    print_warnings(all);
+}
+
 }  // namespace prof::cli

@@ -35,5 +35,7 @@ Summary summarize_inputs(std::span<const std::string> paths, const SummaryOption
 
 /// On stderr, with `subject` before each if it is not empty.
 void print_warnings(std::span<const Warning> warnings, std::string_view subject = {});
+/// For a subcommand that passes samples on, and draws no conclusion from their number.
+void print_data_warnings(const Summary& summary);
 
 }  // namespace prof::cli

@@ -1,5 +1,6 @@
 cli_sources = files(
   'arguments.cpp',
+  'convert.cpp',
   'diff.cpp',
   'help.cpp',
   'input.cpp',
@@ -13,6 +14,7 @@ cli_sources = files(
 )
 subdir('stat')
 subdir('report')
+subdir('script')
 
 # Relative, so that an installed tree can be moved.
 bin_to_lib = ''

@@ -8,6 +8,8 @@ Subcommand stat_subcommand();
 Subcommand list_subcommand();
 Subcommand report_subcommand();
 Subcommand diff_subcommand();
+Subcommand script_subcommand();
+Subcommand convert_subcommand();
 
 Subcommand record_subcommand();
 }  // namespace prof::cli

@@ -2,7 +2,7 @@ formats_public = include_directories('include')
 formats_private = include_directories('.')
 
 # Each folder adds its own sources and dependencies.
-formats_sources = files('read.cpp')
+formats_sources = files('input.cpp', 'read.cpp')
 formats_deps = [fmt_dep]
 subdir('html')
 formats_sources += files('gzip.cpp')
@@ -12,6 +12,7 @@ subdir('dot')
 subdir('firefox')
 subdir('folded')
 subdir('pprof')
+subdir('perfdata')
 
 libformats = both_libraries(
   'prof-formats',

@@ -1,25 +1,43 @@
-#include <sys/stat.h>
 #include <prof/formats/read.hpp>
 #include <prof/recording.hpp>
 
-#include "base/file.hpp"
+#include <algorithm>
+#include <cstdlib>
+
+#include "input.hpp"
+#include "perfdata/reader.hpp"
 
 namespace prof::formats {
+namespace {
+
+Profile read_own_format(Input& input, SampleSink& sink, const ImportOptions& import) {
+    Profile profile =
+        read_recording([&](std::span<std::uint8_t> buffer) { return input.read(buffer); }, sink);
+    const auto pending = [](const Location& location) { return location.lines_pending; };
+    if (import.lines && std::any_of(profile.locations.begin(), profile.locations.end(), pending))
+        complete_lines(profile, import.search);
+    return profile;
+}
+
+}  // namespace
 
 Profile read_profile(const std::string& path, SampleSink& sink, const ReadOptions& options) {
-    const base::Descriptor file =
-        path == "-" ? base::Descriptor(dup(STDIN_FILENO)) : base::open_for_reading(path);
-    struct stat status {};
-    if (!file || fstat(file.get(), &status) != 0)
-        throw base::system_error("cannot read '" + path + "'", errno);
-    std::uint64_t done = 0;
-    const ByteSource source = [&](std::span<std::uint8_t> buffer) {
-        const ssize_t size = base::read_some(file.get(), buffer.data(), buffer.size());
-        if (size < 0) throw base::system_error("cannot read '" + path + "'", errno);
-        if (options.progress) options.progress(done += size, status.st_size);
-        return static_cast<std::size_t>(size);
-    };
-    return read_recording(source, sink);
+    ImportOptions import = options.import;
+    if (const char* home = std::getenv("HOME"); home != nullptr && import.search.build_id_cache.empty())
+        import.search.build_id_cache = std::string(home) + "/.debug";
+
+    const std::vector<std::string> parts = perfdata::files_of_folder(path);
+    Input input(parts.empty() ? path : parts.front(), options);
+    if (is_recording(input.start())) return read_own_format(input, sink, import);
+    if (perfdata::is_perf_data(input.start())) {
+        std::vector<Input> further;
+        for (std::size_t part = 1; part < parts.size(); ++part) further.emplace_back(parts[part], options);
+        return perfdata::read(input, further, sink, import);
+    }
+    throw Error(
+        ErrorCode::bad_format,
+        input.name() + (input.start().empty() ? " is empty" : " is neither a prof recording nor a perf.data"),
+        "Make a recording with 'prof record', or name one with -i. Unpack a compressed file first.");
 }
 
 }  // namespace prof::formats

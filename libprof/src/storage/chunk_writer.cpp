@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <zstd.h>
 
-#include <csignal>
+#include "base/thread.hpp"
 
 namespace prof::storage {
 namespace {
@@ -90,7 +90,8 @@ void ChunkWriter::push(PlainChunk chunk) {
     changed_.wait(lock, [&] { return queued_bytes_ < max_queued_bytes || failure_; });
     if (failure_) std::rethrow_exception(failure_);
     if (closing_) throw Error(ErrorCode::invalid_argument, "the recording is already finished");
-    if (!thread_.joinable()) start_thread();
+    // With its signals blocked, SIGPIPE and SIGXFSZ become errors of write().
+    if (!thread_.joinable()) thread_ = base::start_thread("prof-writer", [this] { run(); });
     queued_bytes_ += sizeof chunk + chunk.content.bytes().size();
     queue_.push_back(std::move(chunk));
     changed_.notify_all();
@@ -105,20 +106,6 @@ void ChunkWriter::close() {
 void ChunkWriter::throw_if_failed() {
     const std::lock_guard lock(mutex_);
     if (failure_) std::rethrow_exception(failure_);
-}
-
-void ChunkWriter::start_thread() {
-    // The thread takes none of the program's signals, and SIGPIPE and SIGXFSZ become errors of write().
-    struct BlockedSignals {
-        sigset_t before{};
-        BlockedSignals() {
-            sigset_t all;
-            sigfillset(&all);
-            pthread_sigmask(SIG_SETMASK, &all, &before);
-        }
-        ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
-    } const blocked;
-    thread_ = std::thread([this] { run(); });
 }
 
 void ChunkWriter::stop_thread() noexcept {

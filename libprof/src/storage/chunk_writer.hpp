@@ -59,7 +59,6 @@ public:
     std::uint64_t bytes_written() const noexcept { return bytes_written_; }
 
 private:
-    void start_thread();
     void stop_thread() noexcept;
     void run() noexcept;
 

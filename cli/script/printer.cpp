@@ -1,0 +1,266 @@
+#include "printer.hpp"
+
+#include <fmt/compile.h>
+#include <linux/perf_event.h>
+#include <prof/names.hpp>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "data_source.hpp"
+
+namespace prof::cli::script {
+namespace {
+
+constexpr std::size_t write_size = 64 << 10;
+
+/// Pads by bytes, as printf does.
+void add_right_aligned(std::string& text, std::string_view value, std::size_t width) {
+    text.append(width - std::min(width, value.size()), ' ').append(value);
+}
+
+void add_address(std::string& text, std::uint64_t address) {
+    char digits[16];
+    add_right_aligned(text, {digits, fmt::format_to(digits, FMT_COMPILE("{:x}"), address)}, sizeof digits);
+}
+
+template <class Id, class Row, class Name>
+void extend_names(Table<Id, std::string>& names, const Table<Id, Row>& rows, const Name& name) {
+    while (names.size() < rows.size()) names.add(printable(name(rows[Id{names.size()}])));
+}
+
+bool is_kernel(const Profile& profile, const Location& location) {
+    const ModuleKind kind = profile.modules[location.module].kind;
+    return kind == ModuleKind::kernel || (kind == ModuleKind::unknown && location.address >> 63 != 0);
+}
+
+}  // namespace
+
+void Printer::prepare(const Profile& profile) {
+    if (!std::exchange(started_, true)) {
+        layout_.fields.check(profile.events);
+        if (layout_.header) add_header(profile);
+    }
+    if (events_.size() != profile.events.size()) {
+        std::size_t width = 0;
+        for (const SampledEvent& sampled : profile.events)
+            width = std::max(width, printable(sampled.name).size());
+        events_ = {};
+        for (const SampledEvent& sampled : profile.events) {
+            EventLayout layout{.fields = layout_.fields.fields_for(sampled)};
+            layout.call_chain = layout_.call_chains && layout.fields[ip] && has_call_chain(sampled);
+            add_right_aligned(layout.label, printable(sampled.name) + ": ", width + 2);
+            events_.add(std::move(layout));
+        }
+    }
+    extend_names(module_paths_, profile.modules, [](const Module& module) { return module.path; });
+    extend_names(function_names_, profile.functions, [](const Function& function) {
+        return function.kind == FunctionKind::unnamed ? "[unknown]" : function.name;
+    });
+}
+
+void Printer::add_header(const Profile& profile) {
+    const Origin& origin = profile.origin;
+    const auto add = [&](std::string_view name, const std::string& value) {
+        if (!value.empty()) text_ += fmt::format("# {} : {}\n", name, printable(value));
+    };
+    text_ += "# ========\n";
+    add("hostname", origin.hostname);
+    add("os release", origin.kernel_release);
+    add("recorded by", origin.producer);
+    add("arch", origin.architecture);
+    add("nrcpus online", origin.cpu_count != 0 ? std::to_string(origin.cpu_count) : "");
+    add("cpudesc", origin.cpu_model);
+    add("cmdline", origin.command);
+    for (const SampledEvent& sampled : profile.events) add("event", "name = " + sampled.name);
+    text_ += "# ========\n#\n";
+}
+
+bool Printer::is_settled(const Profile& profile, const SampleBatch& batch) {
+    prepare(profile);
+    settled_stacks_.resize(profile.stacks.size());
+    for (std::size_t row = 0; row < batch.size(); ++row) {
+        const EventLayout& layout = events_[batch.event[row]];
+        if (!layout.fields[ip]) continue;
+        const bool shows_lines =
+            layout.fields[srcline] || (layout.call_chain && layout_.inlines == Inlines::show);
+        StackId id = batch.stack[row];
+        for (; id != none<StackId> && !settled_stacks_[index(id)]; id = profile.stacks[id].parent) {
+            const Location& location = profile.locations[profile.stacks[id].location];
+            // A JIT names its code when it likes, and may name it anew.
+            if (profile.modules[location.module].kind == ModuleKind::jit) return false;
+            if (shows_lines && location.lines_pending) return false;
+        }
+        if (shows_lines) settled_stacks_[index(batch.stack[row])] = true;
+    }
+    return true;
+}
+
+void Printer::print(const Profile& profile, const SampleBatch& batch) {
+    prepare(profile);
+    const auto write = [&] {
+        out_.write(text_.data(), static_cast<std::streamsize>(text_.size()));
+        text_.clear();
+    };
+    for (std::size_t row = 0; row < batch.size() && out_.good(); ++row) {
+        add_sample(profile, batch, row);
+        if (text_.size() >= write_size) write();
+    }
+    write();
+}
+
+void Printer::add_sample(const Profile& profile, const SampleBatch& batch, std::size_t row) {
+    const EventLayout& layout = events_[batch.event[row]];
+    const Fields fields = layout.fields;
+    if (fields.none()) return;
+    const auto out = std::back_inserter(text_);
+    const Thread& thread = profile.threads[batch.thread[row]];
+    if (fields[comm]) {
+        add_right_aligned(text_, printable(thread.name), layout.call_chain ? 0 : 16);
+        text_ += ' ';
+    }
+    if (fields[pid] && fields[tid]) {
+        fmt::format_to(out, "{:5}/{:<5} ", thread.pid, thread.tid);
+    } else if (fields[pid] || fields[tid]) {
+        fmt::format_to(out, "{:5} ", fields[pid] ? thread.pid : thread.tid);
+    }
+    if (fields[cpu]) fmt::format_to(out, "[{:03}] ", batch.cpu[row]);
+    if (fields[time]) add_time(batch.time[row]);
+    if (fields[period]) fmt::format_to(out, "{:10} ", batch.period[row]);
+    if (fields[event]) text_ += layout.label;
+    add_details(profile, batch, row, fields);
+    if (layout.call_chain) {
+        add_call_chain(profile, batch.stack[row], batch.event[row]);
+    } else if (fields[ip]) {
+        const Location& location = profile.locations[profile.stacks[batch.stack[row]].location];
+        Frame frame = location.frame != none<FrameId> ? profile.frames[location.frame] : Frame{};
+        frame.function = location.function;
+        frame.inlined_into = none<FrameId>;
+        text_ += ' ';
+        add_address(text_, location.address + batch.load_bias[row]);
+        add_frame(profile, location, frame, 0, fields);
+    }
+    if ((fields[brstacksym] || fields[brstackoff]) && !batch.branches.empty())
+        add_branches(profile, batch.branches[row], fields);
+    text_ += '\n';
+}
+
+void Printer::add_time(std::uint64_t time) {
+    if (layout_.time != Layout::Time::clock) {
+        const std::uint64_t origin = time_origin_.value_or(time);
+        if (!time_origin_ || layout_.time == Layout::Time::since_previous) time_origin_ = time;
+        time -= std::min(time, origin);  // An off-CPU sample may be earlier than the one before it.
+    }
+    constexpr std::uint64_t second = 1'000'000'000;
+    if (layout_.nanoseconds) {
+        fmt::format_to(std::back_inserter(text_), "{:5}.{:09}: ", time / second, time % second);
+    } else {
+        fmt::format_to(std::back_inserter(text_), "{:5}.{:06}: ", time / second, time % second / 1000);
+    }
+}
+
+void Printer::add_details(const Profile& profile, const SampleBatch& batch, std::size_t row, Fields fields) {
+    const auto value = [&](const std::vector<std::uint64_t>& column) {
+        return column.empty() ? 0 : column[row];
+    };
+    if (fields[trace] && !batch.payload.empty() && !batch.payload[row].empty()) {
+        if (!tracepoints_) tracepoints_.emplace(profile.origin);
+        const FunctionId function = profile.locations[profile.stacks[batch.stack[row]].location].function;
+        text_ += tracepoints_->print(profile, batch.event[row], function, batch.payload[row]);
+    }
+    if (fields[addr]) add_address(text_, value(batch.data_address));
+    if (fields[data_src]) {
+        const std::uint64_t source = value(batch.data_source);
+        const std::string described = fmt::format("{:16x} {}", source, describe_data_source(source));
+        data_source_width_ = std::max(data_source_width_, described.size());
+        text_.append(described).append(data_source_width_ - described.size(), ' ');
+    }
+    if (fields[weight]) fmt::format_to(std::back_inserter(text_), "{:16}", value(batch.weight));
+}
+
+void Printer::add_call_chain(const Profile& profile, StackId stack, EventId sampled) {
+    const Fields fields = events_[sampled].fields;
+    const bool unwound = (profile.events[sampled].sample_type & PERF_SAMPLE_STACK_USER) != 0;
+    text_ += '\n';
+    const Location* callee = nullptr;
+    for (auto left = layout_.max_stack; stack != none<StackId> && left > 0;
+         stack = profile.stacks[stack].parent) {
+        const LocationId id = profile.stacks[stack].location;
+        const Location& location = profile.locations[id];
+        // A caller's location lies inside its call. Where the kernel walked the stack, perf shows the return
+        // address. The first frame in user space is not a caller, but where the thread left it.
+        const bool kernel = is_kernel(profile, location);
+        const bool is_caller = callee != nullptr && kernel == is_kernel(profile, *callee);
+        const std::uint64_t shift = is_caller && (kernel || !unwound) ? 1 : 0;
+        frames_.clear();
+        append_frames(profile, id, layout_.inlines, frames_);
+        for (Frame& frame : frames_) {
+            if (left == 0) break;
+            --left;
+            if (&frame == &frames_.back()) frame.inlined_into = none<FrameId>;
+            text_ += '\t';
+            add_address(text_, location.address + shift);
+            add_frame(profile, location, frame, shift, fields);
+            text_ += '\n';
+        }
+        callee = &location;
+    }
+}
+
+void Printer::add_frame(const Profile& profile, const Location& location, const Frame& frame,
+                        std::uint64_t shift, Fields fields) {
+    const bool inlined = frame.inlined_into != none<FrameId>;
+    if (fields[sym]) {
+        text_ += ' ';
+        add_symbol(profile, frame.function, location, shift, fields[symoff]);
+    }
+    if (fields[dso] && !inlined) {
+        text_ += ' ';
+        add_module(location);
+    }
+    if (const Module& module = profile.modules[location.module];
+        fields[srcline] && frame.file != none<FileId>) {
+        const std::string& path = profile.files[frame.file].path;
+        text_ += fmt::format("\n  {}:{}", printable(layout_.full_paths ? path : base::base_name(path)),
+                             frame.line);
+    } else if (fields[srcline] && module.kind != ModuleKind::unknown) {
+        text_ += fmt::format("\n  {}[{:x}]", printable(module.name), location.address + shift);
+    }
+    if (inlined) text_ += " (inlined)";
+}
+
+void Printer::add_symbol(const Profile& profile, FunctionId function, const Location& location,
+                         std::uint64_t shift, bool with_offset) {
+    text_ += function_names_[function];
+    const Function& real = profile.functions[location.function];
+    if (!with_offset || real.kind != FunctionKind::symbol) return;
+    char offset[20];
+    text_.append(offset,
+                 fmt::format_to(offset, FMT_COMPILE("+0x{:x}"), location.address + shift - real.address));
+}
+
+void Printer::add_module(const Location& location) {
+    text_.append(1, '(').append(module_paths_[location.module]).append(1, ')');
+}
+
+void Printer::add_branches(const Profile& profile, std::span<const Branch> branches, Fields fields) {
+    const auto add_end = [&](LocationId id) {
+        const Location& location = profile.locations[id];
+        if (fields[brstacksym]) {
+            add_symbol(profile, location.function, location, 0, true);
+        } else {
+            fmt::format_to(std::back_inserter(text_), "0x{:x}", location.address);
+        }
+        if (fields[dso]) add_module(location);
+        text_ += '/';
+    };
+    for (const Branch& branch : branches) {
+        if (!fields[brstacksym]) text_ += ' ';
+        add_end(branch.from);
+        add_end(branch.to);
+        const char prediction = branch.predicted ? 'P' : branch.mispredicted ? 'M' : '-';
+        fmt::format_to(std::back_inserter(text_), "{}/-/-/{}/ ", prediction, branch.cycles);
+    }
+}
+
+}  // namespace prof::cli::script

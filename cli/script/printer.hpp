@@ -1,0 +1,73 @@
+#pragma once
+
+#include <prof/analysis.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "fields.hpp"
+#include "tracepoints.hpp"
+
+namespace prof::cli::script {
+
+struct Layout {
+    enum class Time : std::uint8_t { clock, since_first, since_previous };
+
+    FieldChoice fields;
+    bool header = false;
+    bool call_chains = true;
+    Inlines inlines = Inlines::show;
+    std::uint64_t max_stack = UINT64_MAX;
+    bool nanoseconds = false;
+    Time time = Time::clock;
+    bool full_paths = false;
+};
+
+/// Writes samples in the text layout of perf script.
+class Printer {
+public:
+    Printer(const Layout& layout, std::ostream& out) : layout_(layout), out_(out) {}
+
+    /// Whether what would be printed of these samples can no longer change.
+    bool is_settled(const Profile& profile, const SampleBatch& batch);
+    void print(const Profile& profile, const SampleBatch& batch);
+
+private:
+    struct EventLayout {
+        Fields fields;
+        bool call_chain = false;
+        std::string label;
+    };
+
+    void prepare(const Profile& profile);
+    void add_header(const Profile& profile);
+    void add_sample(const Profile& profile, const SampleBatch& batch, std::size_t row);
+    void add_time(std::uint64_t time);
+    void add_details(const Profile& profile, const SampleBatch& batch, std::size_t row, Fields fields);
+    void add_call_chain(const Profile& profile, StackId stack, EventId event);
+    void add_frame(const Profile& profile, const Location& location, const Frame& frame, std::uint64_t shift,
+                   Fields fields);
+    void add_symbol(const Profile& profile, FunctionId function, const Location& location,
+                    std::uint64_t shift, bool with_offset);
+    void add_module(const Location& location);
+    void add_branches(const Profile& profile, std::span<const Branch> branches, Fields fields);
+
+    const Layout& layout_;
+    std::ostream& out_;
+    std::string text_;
+    bool started_ = false;
+    Table<EventId, EventLayout> events_;
+    // Made printable once.
+    Table<ModuleId, std::string> module_paths_;
+    Table<FunctionId, std::string> function_names_;
+    std::vector<bool> settled_stacks_;
+    std::vector<Frame> frames_;
+    std::optional<std::uint64_t> time_origin_;
+    std::size_t data_source_width_ = 0;
+    std::optional<TracepointPrinter> tracepoints_;
+};
+
+}  // namespace prof::cli::script

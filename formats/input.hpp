@@ -1,0 +1,52 @@
+#pragma once
+
+#include <prof/formats/read.hpp>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/cursor.hpp"
+#include "base/file.hpp"
+
+namespace prof::formats {
+
+/// A file or pipe whose first bytes can be looked at before it is read.
+class Input {
+public:
+    static constexpr std::size_t start_size = 16;
+
+    /// "-" is standard input. `options` must outlive this.
+    Input(const std::string& path, const ReadOptions& options);
+
+    /// Up to start_size bytes; fewer only if the input has no more.
+    base::Bytes start() const noexcept { return start_; }
+    /// The next bytes, from the very first; 0 at the end.
+    std::size_t read(std::span<std::uint8_t> buffer);
+
+    bool seekable() const noexcept { return seekable_; }
+    /// Copies a pipe, of which nothing was read yet, to a temporary file.
+    void make_seekable();
+    // These three need a seekable input.
+    std::uint64_t size() const noexcept { return size_; }
+    int descriptor() const noexcept { return file_.get(); }
+    /// Throws Error(bad_format) if the bytes lie past the end.
+    std::vector<std::uint8_t> read_at(std::uint64_t offset, std::uint64_t size) const;
+
+    void report_progress(std::uint64_t done) const;
+    /// For messages: the path in quotes, or "standard input".
+    const std::string& name() const noexcept { return name_; }
+
+private:
+    std::size_t read_file(std::span<std::uint8_t> buffer);
+
+    std::string name_;
+    const ReadOptions& options_;
+    base::Descriptor file_;
+    bool seekable_ = false;
+    std::uint64_t size_ = 0;
+    std::vector<std::uint8_t> start_;
+    std::uint64_t position_ = 0;
+};
+
+}  // namespace prof::formats
