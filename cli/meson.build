@@ -2,6 +2,10 @@ cli_sources = files(
   'arguments.cpp',
   'convert.cpp',
   'diff.cpp',
+  'calls/calls.cpp',
+  'calls/findings.cpp',
+  'calls/json.cpp',
+  'calls/page.cpp',
   'help.cpp',
   'input.cpp',
   'interrupts.cpp',
@@ -9,8 +13,10 @@ cli_sources = files(
   'main.cpp',
   'output.cpp',
   'record.cpp',
+  'page_text.cpp',
   'target.cpp',
   'terminal.cpp',
+  'text_plot.cpp',
 )
 subdir('stat')
 subdir('report')

@@ -12,4 +12,6 @@ Subcommand script_subcommand();
 Subcommand convert_subcommand();
 
 Subcommand record_subcommand();
+Subcommand calls_subcommand();
+
 }  // namespace prof::cli

@@ -18,6 +18,8 @@ subdir('src/kernel')
 subdir('src/counters')
 subdir('src/capi')
 subdir('src/storage')
+subdir('src/calls')
+subdir('preload/calls')
 
 libprof = both_libraries(
   'prof',

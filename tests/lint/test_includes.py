@@ -43,6 +43,8 @@ IMPLEMENTED_BY = {
     "import.hpp": "ingest",
     "recorder.hpp": "recorder",
     "recording.hpp": "storage",
+    "calls.hpp": "calls",
+    "memtest.hpp": "memtest",
     "analysis.hpp": "analysis",
 }
 ONLY_USER = {"elfutils/": "binary", "libelf.h": "binary", "gelf.h": "binary", "capstone/": "annotate"}
