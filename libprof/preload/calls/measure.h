@@ -32,8 +32,9 @@ ALWAYS_INLINE Word same_bytes(Word left, Word right, Word most, bool strings) {
         if (LIKELY((left + size) % SMALLEST_PAGE <= last_whole_vector &&
                    (right + size) % SMALLEST_PAGE <= last_whole_vector)) {
             const Vector letters = *(const Vector*)(left + size);
-            const Vector same = (Vector)(letters == *(const Vector*)(right + size));
-            const Word stop = first_lane((Vector)((strings ? letters & same : same) == 0));
+            Vector stops = (Vector)(letters != *(const Vector*)(right + size));
+            if (strings) stops |= (Vector)(letters == 0);
+            const Word stop = first_lane(stops);
             if (stop < sizeof(Vector)) return size + stop < most ? size + stop : most;
             size += sizeof(Vector);
         } else {
