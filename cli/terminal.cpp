@@ -52,12 +52,6 @@ std::string format_bytes(std::uint64_t bytes) {
     return fmt::format("{:.1f} {}iB", value, prefixes.front());
 }
 
-std::string format_count(std::uint64_t count) {
-    std::string digits = std::to_string(count);
-    for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
-    return digits;
-}
-
 void StatusLine::show(std::string_view text) {
     const auto now = std::chrono::steady_clock::now();
     if (now < next_) return;

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/text.hpp"
+
 namespace prof::cli {
 
 /// Empty if `fd` is no terminal.
@@ -18,8 +20,7 @@ void notify(std::string_view message);
 
 /// "512 B", "1.5 MiB"
 std::string format_bytes(std::uint64_t bytes);
-/// "1,234,567", in every locale.
-std::string format_count(std::uint64_t count);
+using base::format_count;
 
 /// A line on stderr that is rewritten in place, and erased in the end. Shows only on a terminal, and only
 /// once the work has lasted long enough to need it.

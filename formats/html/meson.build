@@ -1,6 +1,33 @@
 html_bundles = {
   'page_style': files('assets/page.css'),
   'theme_script': files('assets/theme.js'),
+  'views_style': files('assets/views.css'),
+  'common_script': files(
+    'assets/dom.js',
+    'assets/format.js',
+    'assets/payload.js',
+    'assets/tabs.js',
+    'assets/table.js',
+    'assets/tree.js',
+    'assets/flame.js',
+    'assets/listing.js',
+  ),
+  'report_script': files(
+    'assets/samples.js',
+    'assets/selection.js',
+    'assets/time_axis.js',
+    'assets/filter_bar.js',
+    'assets/functions.js',
+    'assets/summary.js',
+    'assets/flame_view.js',
+    'assets/call_tree.js',
+    'assets/call_graph.js',
+    'assets/callers.js',
+    'assets/timeline.js',
+    'assets/report.js',
+  ),
+  'diff_script': files('assets/diff.js'),
+  'annotation_script': files('assets/annotation.js'),
 }
 embed_arguments = []
 foreach name, parts : html_bundles
@@ -13,7 +40,15 @@ formats_sources += custom_target(
   capture: true,
 )
 formats_sources += files(
+  'documents.cpp',
+  'facts.cpp',
+  'graph_layout.cpp',
   'line_chart.cpp',
+  'name_table.cpp',
   'page.cpp',
+  'payload.cpp',
+  'sample_columns.cpp',
   'shell.cpp',
+  'stack_tree.cpp',
 )
+formats_deps += [json_dep, zlib_dep]

@@ -5,6 +5,7 @@
 #include <ostream>
 
 #include "html/line_chart.hpp"
+#include "html/section.hpp"
 #include "html/shell.hpp"
 
 namespace prof::formats {
@@ -50,7 +51,9 @@ void write_table(std::ostream& out, const PageTable& table) {
     out << "</tbody></table></div>\n";
 }
 
-void write_section(std::ostream& out, const PageSection& section) {
+}  // namespace
+
+void html::write_section(std::ostream& out, const PageSection& section) {
     out << "<section class=\"card\">\n";
     write_element(out, "h2", section.title);
     for (const std::string& text : section.warnings) write_element(out, "p", text, " class=\"warning\"");
@@ -70,12 +73,10 @@ void write_section(std::ostream& out, const PageSection& section) {
     out << "</section>\n";
 }
 
-}  // namespace
-
 void write_page(std::ostream& out, const Page& page) {
     html::begin_document(out, page.title, page.subtitle);
     out << "<main class=\"narrow\">\n";
-    for (const PageSection& section : page.sections) write_section(out, section);
+    for (const PageSection& section : page.sections) html::write_section(out, section);
     out << "</main>\n";
     html::end_document(out);
 }

@@ -46,8 +46,9 @@ IMPLEMENTED_BY = {
     "calls.hpp": "calls",
     "memtest.hpp": "memtest",
     "analysis.hpp": "analysis",
+    "annotate.hpp": "annotate",
 }
-ONLY_USER = {"elfutils/": "binary", "libelf.h": "binary", "gelf.h": "binary", "capstone/": "annotate"}
+ONLY_USER = {"elfutils/": "binary", "libelf.h": "binary", "gelf.h": "binary", "capstone/": "annotate", "Zydis/": "annotate"}
 
 
 def includes(folder):

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <charconv>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -54,6 +55,13 @@ std::optional<Number> parse_number(std::string_view text, [[maybe_unused]] int r
     }
     if (result.ec != std::errc{} || result.ptr != end) return std::nullopt;
     return value;
+}
+
+/// "1,234,567", in every locale.
+inline std::string format_count(std::uint64_t count) {
+    std::string digits = std::to_string(count);
+    for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+    return digits;
 }
 
 inline std::string_view base_name(std::string_view path) noexcept {

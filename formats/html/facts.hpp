@@ -1,0 +1,17 @@
+#pragma once
+
+#include <prof/analysis.hpp>
+#include <prof/formats/page.hpp>
+
+#include <span>
+#include <string>
+
+namespace prof::formats::html {
+
+/// What was recorded, where, and how far it can be trusted: facts and warnings.
+PageSection describe_recording(const Summary& summary, std::span<const std::string> inputs);
+
+/// For readers that run no script.
+PageTable hottest_functions(const Summary& summary);
+
+}  // namespace prof::formats::html

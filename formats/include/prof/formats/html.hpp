@@ -1,0 +1,32 @@
+#pragma once
+
+#include <prof/export.h>
+#include <prof/analysis.hpp>
+#include <prof/annotate.hpp>
+
+#include <iosfwd>
+#include <span>
+#include <string>
+#include <vector>
+
+// Interactive pages. Each is one file that needs no other file and no network.
+namespace prof::formats {
+
+struct HtmlOptions {
+    std::vector<std::string> inputs;  ///< The names of the inputs, for display; before and after in a diff.
+    Inlines inlines = Inlines::show;
+    bool full_names = false;  ///< Leave template arguments unfolded.
+};
+
+/// Every view of a summary, which must have been made with SummaryOptions::keep_samples. The annotation may
+/// be empty. The call graph is laid out by Graphviz's `dot`, if that is on the PATH.
+PROF_API void write_html_report(std::ostream& out, const Summary& summary, const Annotation& annotation = {},
+                                const HtmlOptions& options = {});
+
+/// The result of compare(), as a table and a differential flame graph.
+PROF_API void write_html_diff(std::ostream& out, const Summary& before, const Summary& after,
+                              std::span<const Comparison> comparisons, const HtmlOptions& options = {});
+
+PROF_API void write_html_annotation(std::ostream& out, const Summary& summary, const Annotation& annotation);
+
+}  // namespace prof::formats

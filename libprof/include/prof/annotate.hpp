@@ -1,0 +1,117 @@
+#pragma once
+
+#include <prof/export.h>
+#include <prof/analysis.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+// Self costs joined with source lines and instructions. Later releases may add members and enumerators at the
+// end.
+namespace prof {
+
+/// One for each of Annotation::events.
+using EventCosts = std::vector<Cost>;
+
+struct SampledFunction {
+    FunctionId function{};
+    EventCosts self;
+    double share = 0;  ///< Its largest part of any event's period, from 0 to 1.
+};
+
+/// The real functions with samples of their own, hottest first: by the first event, then by the next.
+PROF_API std::vector<SampledFunction> sampled_functions(const Summary& summary);
+
+enum class AssemblySyntax : std::uint8_t { att, intel };
+
+/// Which line pays for an instruction of an inlined function.
+enum class ChargeTo : std::uint8_t {
+    inlined_line,   ///< The inlined function's own.
+    user_line,      ///< The innermost one outside system headers and AnnotateOptions::library_folders.
+    function_line,  ///< The call in the real function.
+};
+
+struct AnnotateOptions {
+    bool assembly = true;  ///< Without, a function's instructions are only its sampled addresses.
+    AssemblySyntax syntax = AssemblySyntax::att;
+    ChargeTo charge_to = ChargeTo::inlined_line;
+    std::vector<std::string> library_folders;
+    /// Searched for every tail of a recorded path, the longest first.
+    std::vector<std::string> source_folders;
+    /// A folder of the recorded paths, and the folder to put in its place.
+    std::vector<std::pair<std::string, std::string>> prefix_maps;
+    /// Lines or instructions kept around each sampled one. Empty to keep all.
+    std::optional<std::uint32_t> context = 5;
+    /// A file or function with no more lines or instructions than this is kept whole.
+    std::uint32_t fold_above = 200;
+};
+
+enum class SourceState : std::uint8_t {
+    same,               ///< As when it was recorded.
+    unverified,         ///< The profile has no checksum to compare it with.
+    changed,            ///< Since the recording.
+    newer_than_binary,  ///< Edited between the build and the recording.
+    missing,
+    unreadable,  ///< No permission, no regular file, or above 64 MiB.
+};
+PROF_API Explanation explain(SourceState state) noexcept;
+
+struct AnnotatedFile {
+    struct Line {
+        std::uint32_t number = 0;
+        std::string text;  ///< Printable, with tabs expanded. Empty if the file or the line is not there.
+        EventCosts costs;
+        bool folded = false;  ///< Outside the context; listed because an instruction comes from it.
+    };
+    /// What a function's lines in this file cost. It may be an inlined one.
+    struct FunctionTotal {
+        FunctionId function{};
+        std::uint32_t line = 0;  ///< Where it begins, as nearly as can be told.
+        EventCosts costs;
+    };
+    FileId file{};
+    std::string found_at;  ///< The path that was read; empty if none was.
+    SourceState state = SourceState::missing;
+    std::uint32_t line_count = 0;
+    EventCosts total;
+    std::vector<Line> lines;               ///< Ascending; a gap in the numbers is folded context.
+    std::vector<FunctionTotal> functions;  ///< Ascending by line.
+};
+
+struct AnnotatedFunction {
+    struct Instruction {
+        std::uint64_t address = 0;
+        std::string text;    ///< Empty where the code is not there.
+        std::string target;  ///< Demangled: what it calls, jumps to or refers to, outside this function.
+        std::optional<std::uint64_t> jumps_to;  ///< Inside this function.
+        bool is_jump_target = false;
+        std::uint32_t folded_before = 0;  ///< The number of instructions left out just before this one.
+        Frame source;                     ///< The line that pays for it; its file may be none.
+        EventCosts costs;
+    };
+    FunctionId function{};
+    EventCosts total;
+    EventCosts without_lines;  ///< The part of the total that is in no file's.
+    std::vector<Instruction> instructions;
+    std::uint32_t folded_after = 0;
+    std::string no_code;  ///< Why there is no assembly, and the remedy; empty if there is, or none was asked.
+};
+
+struct Annotation {
+    std::vector<EventId> events;  ///< Those with samples.
+    EventCosts total;             ///< EventSummary::unfiltered, which percentages refer to.
+    std::vector<AnnotatedFunction> functions;
+    std::vector<AnnotatedFile> files;  ///< Hottest first, with the costs of these functions alone.
+};
+
+/// Reads the functions' source files and disassembles their code, for which complete_code() should come
+/// first.
+PROF_API Annotation annotate(const Summary& summary, std::span<const FunctionId> functions,
+                             const AnnotateOptions& options = {});
+
+}  // namespace prof
