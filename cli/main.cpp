@@ -28,6 +28,7 @@ std::vector<Subcommand> all_subcommands() {
     all.push_back(script_subcommand());
     all.push_back(convert_subcommand());
     all.push_back(record_subcommand());
+    all.push_back(memtest_subcommand());
     all.push_back(calls_subcommand());
     return all;
 }

@@ -12,6 +12,7 @@ Subcommand script_subcommand();
 Subcommand convert_subcommand();
 
 Subcommand record_subcommand();
+Subcommand memtest_subcommand();
 Subcommand calls_subcommand();
 
 }  // namespace prof::cli

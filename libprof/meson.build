@@ -19,6 +19,7 @@ subdir('src/kernel')
 subdir('src/counters')
 subdir('src/capi')
 subdir('src/storage')
+subdir('src/memtest')
 subdir('src/calls')
 subdir('preload/calls')
 

@@ -1,6 +1,7 @@
 unit_sources = files(
   'main.cpp',
   'analysis_test.cpp',
+  'memory_test.cpp',
   'names_test.cpp',
   'storage_test.cpp',
 )
