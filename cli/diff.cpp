@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <prof/formats/html.hpp>
 #include <prof/names.hpp>
 
 #include <algorithm>
@@ -181,7 +182,7 @@ int run_diff(const Arguments& arguments) {
     const auto most_percent = arguments.real("fail-above", 0, 1e9);
     const double least_percent = arguments.real("percent-limit", 0, 100).value_or(0);
     const SummaryOptions options{.filter = parse_filter(arguments)};
-    const ImportOptions import = import_options(arguments, false);
+    const ImportOptions import = import_options(arguments, format == Format::html);
     const auto read = [&](const std::string& input) {
         Side side{input, summarize_inputs({&input, 1}, options, import)};
         check_recorded(side.summary);
@@ -200,7 +201,8 @@ int run_diff(const Arguments& arguments) {
     if (format == Format::json) {
         write_json_diff(output.stream(), before.summary, after.summary, comparisons, regressions);
     } else if (format == Format::html) {
-        throw UsageError("this build cannot write HTML");
+        formats::write_html_diff(output.stream(), before.summary, after.summary, comparisons,
+                                 {inputs, Inlines::show, arguments.has("full-names"), warnings, totals});
     } else {
         const bool to_file = !path.empty() && path != "-";
         write_text_diff(output.stream(), before, after, comparisons, totals,

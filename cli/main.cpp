@@ -24,6 +24,7 @@ std::vector<Subcommand> all_subcommands() {
     all.push_back(stat_subcommand());
     all.push_back(list_subcommand());
     all.push_back(report_subcommand());
+    all.push_back(annotate_subcommand());
     all.push_back(diff_subcommand());
     all.push_back(script_subcommand());
     all.push_back(convert_subcommand());

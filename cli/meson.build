@@ -22,6 +22,7 @@ cli_sources = files(
   'text_plot.cpp',
 )
 subdir('stat')
+subdir('annotate')
 subdir('report')
 subdir('script')
 

@@ -7,6 +7,7 @@ namespace prof::cli {
 Subcommand stat_subcommand();
 Subcommand list_subcommand();
 Subcommand report_subcommand();
+Subcommand annotate_subcommand();
 Subcommand diff_subcommand();
 Subcommand script_subcommand();
 Subcommand convert_subcommand();

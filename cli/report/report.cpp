@@ -5,8 +5,10 @@
 #include <prof/formats/dot.hpp>
 #include <prof/formats/firefox.hpp>
 #include <prof/formats/folded.hpp>
+#include <prof/formats/html.hpp>
 #include <prof/formats/pprof.hpp>
 
+#include "annotate/annotation.hpp"
 #include "base/text.hpp"
 #include "input.hpp"
 #include "output.hpp"
@@ -74,6 +76,8 @@ int run_report(const Arguments& arguments) {
     const bool has_sections = request.format == Format::text || request.format == Format::json;
     const std::vector<Section> sections =
         has_sections ? find_sections(summary, request) : std::vector<Section>();
+    const Annotation annotation =
+        request.format == Format::html ? annotate_for_report(summary, arguments) : Annotation();
 
     Output output(path, request.format == Format::text && !arguments.has("stdio") ? Output::Mode::paged
                                                                                   : Output::Mode::replace);
@@ -95,7 +99,9 @@ int run_report(const Arguments& arguments) {
             formats::write_folded(out, summary, only_event(summary, warnings), request.inlines);
             break;
         case Format::html:
-            throw UsageError("this build cannot write HTML");
+            formats::write_html_report(out, summary, annotation,
+                                       {inputs, request.inlines, request.full_names, warnings});
+            break;
         case Format::pprof:
             formats::write_pprof(out, summary, request.inlines);
             break;
@@ -153,6 +159,9 @@ Subcommand report_subcommand() {
             {"full-names", 0, "", "Neither fold template arguments nor cut names to fit."},
             {"branch-stack", 'b', "", "Count branches, by default by comm,dso_from,symbol_from,symbol_to."},
             {"mem-mode", 0, "", "Sort by default by mem,tlb,dso,symbol."},
+            source_dir_option,
+            prefix_map_option,
+            no_code_option,
             symfs_option,
             {"quiet", 'q', "", "Print no warnings."},
             {"stdio", 0, "", "Use no pager."},

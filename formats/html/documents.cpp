@@ -167,6 +167,17 @@ void encode_costs(std::string& out, const Summary& summary, EventId event, std::
     append_column(out, column);
 }
 
+std::vector<Warning> warnings_of_both(const Summary& before, const Summary& after) {
+    std::vector<Warning> both;
+    for (const Summary* side : {&before, &after}) {
+        for (Warning& warning : warnings(*side)) {
+            warning.cause.insert(0, side == &before ? "Before: " : "After: ");
+            both.push_back(std::move(warning));
+        }
+    }
+    return both;
+}
+
 }  // namespace
 
 void write_html_report(std::ostream& out, const Summary& summary, const Annotation& annotation,
@@ -203,7 +214,8 @@ void write_html_report(std::ostream& out, const Summary& summary, const Annotati
                     {"buildId", printable(one.build_id)},
                     {"symbols", explain(one.symbols).cause}};
     };
-    PageSection recording = describe_recording(summary, options.inputs);
+    PageSection recording =
+        describe_recording(summary, options.inputs, options.warnings ? *options.warnings : warnings(summary));
     const Json tables{{"recording", describe(recording)},
                       {"names", describe(names, labels)},
                       {"events", std::move(events)},
@@ -250,11 +262,12 @@ void write_html_diff(std::ostream& out, const Summary& before, const Summary& af
     }
     const std::span<const std::string> inputs = options.inputs;
     const bool named = inputs.size() == 2;
-    const Json tables{
-        {"before", describe(describe_recording(before, named ? inputs.first(1) : inputs.first(0)))},
-        {"after", describe(describe_recording(after, named ? inputs.last(1) : inputs.first(0)))},
-        {"names", describe(names, labels_of(names, options))},
-        {"events", std::move(events)}};
+    const std::vector<Warning> shown = options.warnings ? *options.warnings : warnings_of_both(before, after);
+    const Json tables{{"before", describe(describe_recording(before, inputs.first(named ? 1 : 0), {}))},
+                      {"after", describe(describe_recording(after, inputs.last(named ? 1 : 0), shown))},
+                      {"totals", options.totals},
+                      {"names", describe(names, labels_of(names, options))},
+                      {"events", std::move(events)}};
     write_document(out, "prof diff", named ? inputs[0] + " → " + inputs[1] : "", std::move(fallback), tables,
                    columns, assets::diff_script);
 }
@@ -279,7 +292,7 @@ void write_html_annotation(std::ostream& out, const Summary& summary, const Anno
                           {"samples", std::move(samples)},
                           {"periods", std::move(periods)}});
     }
-    PageSection recording = describe_recording(summary, {});
+    PageSection recording = describe_recording(summary, {}, warnings(summary));
     const Json tables{{"recording", describe(recording)},
                       {"names", describe(names, names.folded())},
                       {"events", std::move(events)},

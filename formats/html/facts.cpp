@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "base/percent.hpp"
 #include "base/text.hpp"
 #include "html/stack_tree.hpp"
 
@@ -93,7 +94,7 @@ std::string stack_quality(const Summary& summary) {
     for (std::size_t kind = 0; kind < std::size(kinds); ++kind) {
         if (counts[kind] == 0) continue;
         parts.push_back(fmt::format("{} {} ({:.1f}%)", format_count(counts[kind]), kinds[kind],
-                                    100 * static_cast<double>(counts[kind]) / static_cast<double>(all)));
+                                    base::percent(counts[kind], all)));
     }
     return joined(parts);
 }
@@ -118,7 +119,8 @@ std::string filters(const Filter& filter) {
 
 }  // namespace
 
-PageSection describe_recording(const Summary& summary, std::span<const std::string> inputs) {
+PageSection describe_recording(const Summary& summary, std::span<const std::string> inputs,
+                               std::span<const Warning> warnings) {
     const Profile& profile = summary.profile;
     PageSection section{.title = "Recording"};
     section.facts = {
@@ -135,7 +137,7 @@ PageSection describe_recording(const Summary& summary, std::span<const std::stri
         {"Stacks", stack_quality(summary)},
     };
     std::erase_if(section.facts, [](const auto& fact) { return fact.second.empty(); });
-    for (const Warning& warning : warnings(summary))
+    for (const Warning& warning : warnings)
         section.warnings.push_back(warning.cause + (warning.remedy.empty() ? "" : " " + warning.remedy));
     return section;
 }

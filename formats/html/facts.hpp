@@ -9,7 +9,8 @@
 namespace prof::formats::html {
 
 /// What was recorded, where, and how far it can be trusted: facts and warnings.
-PageSection describe_recording(const Summary& summary, std::span<const std::string> inputs);
+PageSection describe_recording(const Summary& summary, std::span<const std::string> inputs,
+                               std::span<const Warning> warnings);
 
 /// For readers that run no script.
 PageTable hottest_functions(const Summary& summary);

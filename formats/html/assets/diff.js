@@ -14,7 +14,8 @@ import { Tree } from "./tree.js";
 /**
  * @typedef {object} DiffTables
  * @property {import("./dom.js").Recording} before
- * @property {import("./dom.js").Recording} after
+ * @property {import("./dom.js").Recording} after With the warnings about both.
+ * @property {boolean} totals
  * @property {import("./format.js").Names} names
  * @property {Comparison[]} events
  */
@@ -96,8 +97,8 @@ function changeText(change, text) {
 
 /** @param {Diff} diff */
 function changesView(diff) {
-    const { names, before, after } = diff.tables;
-    const options = { text: "", inclusive: false, noise: true };
+    const { names, after, totals } = diff.tables;
+    const options = { text: "", inclusive: totals, noise: true };
     const of = (/** @type {Entry} */ entry) => (options.inclusive ? entry.total : entry.self);
     const amount = (/** @type {number} */ period) => formatPeriod(period, diff.event.unit);
     const signed = (/** @type {Change} */ change) =>
@@ -166,14 +167,10 @@ function changesView(diff) {
     };
     const bar = toolbar(
         searchBox("Filter", (text) => set({ text })),
-        checkbox("Include callees", false, (inclusive) => set({ inclusive })),
+        checkbox("Include callees", totals, (inclusive) => set({ inclusive })),
         checkbox("Changes within noise", true, (noise) => set({ noise })),
     );
-    const warnings = [
-        ...before.warnings.map((text) => `Before: ${text}`),
-        ...after.warnings.map((text) => `After: ${text}`),
-    ];
-    return { element: card("", whole, ...warnings.map(warning), bar, table.element), draw };
+    return { element: card("", whole, ...after.warnings.map(warning), bar, table.element), draw };
 }
 
 /** @param {Diff} diff */

@@ -5,6 +5,7 @@
 #include <prof/annotate.hpp>
 
 #include <iosfwd>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,7 +16,9 @@ namespace prof::formats {
 struct HtmlOptions {
     std::vector<std::string> inputs;  ///< The names of the inputs, for display; before and after in a diff.
     Inlines inlines = Inlines::show;
-    bool full_names = false;  ///< Leave template arguments unfolded.
+    bool full_names = false;                       ///< Leave template arguments unfolded.
+    std::optional<std::vector<Warning>> warnings;  ///< To show in place of those of warnings().
+    bool totals = false;                           ///< A diff opens on total cost rather than self cost.
 };
 
 /// Every view of a summary, which must have been made with SummaryOptions::keep_samples. The annotation may

@@ -1,0 +1,158 @@
+#include <fmt/core.h>
+#include <prof/error.hpp>
+#include <prof/formats/html.hpp>
+
+#include "annotate/annotation.hpp"
+#include "annotate/choose.hpp"
+#include "annotate/listing.hpp"
+#include "base/text.hpp"
+#include "input.hpp"
+#include "output.hpp"
+#include "report/filter_options.hpp"
+#include "report/request.hpp"
+#include "subcommands.hpp"
+#include "terminal.hpp"
+
+namespace prof::cli {
+namespace {
+
+constexpr double default_percent_limit = 0.5;
+
+std::optional<std::string> wanted_symbol(const Arguments& arguments) {
+    std::vector<std::string> symbols = arguments.all("symbol");
+    symbols.insert(symbols.end(), arguments.operands().begin(), arguments.operands().end());
+    if (symbols.size() > 1) throw UsageError("give one symbol, in quotes if it has spaces");
+    if (symbols.empty()) return std::nullopt;
+    return std::string(base::trim(symbols.front()));
+}
+
+View chosen_view(const Arguments& arguments) {
+    arguments.exclusive({"source", "no-source"});
+    if (arguments.has("no-source")) return View::assembly;
+    if (arguments.has("source") == arguments.has("asm")) return View::interleaved;
+    return arguments.has("source") ? View::source : View::assembly;
+}
+
+AnnotateOptions annotate_options(const Arguments& arguments, View view, Format format) {
+    arguments.exclusive({"no-inline", "user-lines"});
+    arguments.exclusive({"no-inline", "library-dir"});
+    arguments.exclusive({"context", "full"});
+    AnnotateOptions options = source_options(arguments);
+    options.assembly = view != View::source;
+    if (arguments.choice("disassembler-style") == "intel") options.syntax = AssemblySyntax::intel;
+    options.library_folders = arguments.all("library-dir");
+    if (arguments.has("user-lines") || arguments.has("library-dir")) options.charge_to = ChargeTo::user_line;
+    if (arguments.has("no-inline")) options.charge_to = ChargeTo::function_line;
+    if (const auto context = arguments.integer("context", 0, 1'000'000)) {
+        options.context = static_cast<std::uint32_t>(*context);
+        options.fold_above = 0;
+    } else if (arguments.has("full") || format == Format::json) {
+        options.context.reset();
+    }
+    return options;
+}
+
+int run(const Arguments& arguments) {
+    const Format format = parse_format(arguments);
+    if (format != Format::text && format != Format::json && format != Format::html)
+        throw UsageError(
+            "the name given to -o implies a format that annotate lacks; it writes text, json and html");
+    const std::vector<std::string> inputs = input_paths(arguments);
+    const std::string path = output_path(arguments, inputs);
+    const std::optional<std::string> symbol = wanted_symbol(arguments);
+    const View view = chosen_view(arguments);
+    const std::string percent_type =
+        arguments.choice("percent-type").value_or(view == View::source ? "global-period" : "local-period");
+    const AnnotateOptions options = annotate_options(arguments, view, format);
+    const double limit = arguments.real("percent-limit", 0, 100)
+                             .value_or(symbol || format == Format::json ? 0 : default_percent_limit);
+
+    Summary summary =
+        summarize_inputs(inputs, {.filter = parse_filter(arguments)}, import_options(arguments, true));
+    check_recorded(summary);
+    std::vector<SampledFunction> sampled = sampled_functions(summary);
+    if (sampled.empty()) {
+        throw Error(ErrorCode::not_found, "there are no samples to annotate",
+                    "Check the filters against 'prof report --sort comm,dso', or record for longer.");
+    }
+    if (symbol) sampled = choose_functions(summary, sampled, *symbol, arguments.has("all"));
+
+    // A file's total needs all its functions, so the source view applies the limit to files.
+    std::vector<FunctionId> functions;
+    for (const SampledFunction& one : sampled) {
+        if (view == View::source || 100 * one.share >= limit) functions.push_back(one.function);
+    }
+    const Annotation annotation = annotate_with_code(summary, functions, options, arguments);
+
+    Output output(path, format == Format::text && !arguments.has("stdio") ? Output::Mode::paged
+                                                                          : Output::Mode::replace);
+    const ListingStyle style{TextStyle(output, arguments.has("full-names")), view,
+                             percent_type.starts_with("local"), percent_type.ends_with("hits"), limit};
+    if (format == Format::text) print_listing(output.stream(), summary, annotation, style);
+    if (format == Format::json) print_listing_json(output.stream(), summary, annotation, view);
+    if (format == Format::html) formats::write_html_annotation(output.stream(), summary, annotation);
+    output.close();
+    if (!arguments.has("quiet")) print_warnings(warnings(summary));
+    if (const std::size_t left_out = sampled.size() - functions.size()) {
+        notify(fmt::format("left out {} {} below {}% (see --percent-limit)", format_count(left_out),
+                           left_out == 1 ? "function" : "functions", limit));
+    }
+    return 0;
+}
+
+}  // namespace
+
+Subcommand annotate_subcommand() {
+    return {
+        .name = "annotate",
+        .summary = "Show samples by source line and instruction",
+        .operands = "[SYMBOL]",
+        .description =
+            "Shows each hot function's instructions with their source lines, the hottest function first. "
+            "SYMBOL "
+            "chooses one function by its name, a part of its name, or an address in it.",
+        .options = with_filter_options({
+            input_option,
+            {"source", 0, "", "Show source files only, with each line's and function's samples."},
+            {"asm", 0, "", "Show instructions only."},
+            {"no-source", 0, "", "The same as --asm."},
+            {"symbol", 's', "SYMBOL", "The same as the operand."},
+            {"all", 0, "", "Show every function that SYMBOL matches."},
+            {"percent-limit", 0, "PERCENT",
+             "Leave out functions, or with --source files, below this share. Default: 0.5, but 0 with "
+             "SYMBOL or JSON."},
+            {"percent-type", 0, "local-period|global-period|local-hits|global-hits",
+             "Percentages in text are of the function or file, or of the whole profile; by period or by "
+             "samples. Default: global-period with --source, else local-period."},
+            {"user-lines", 0, "",
+             "Charge code inlined from system headers to the line of yours that calls it."},
+            {"library-dir", 0, "DIR",
+             "Like --user-lines, with this folder counted as a system one. Repeatable."},
+            {"no-inline", 0, "", "Charge all inlined code to the call in the real function."},
+            {"disassembler-style", 'M', "att|intel", "The syntax of x86-64 code. Default: att."},
+            {"context", 0, "N",
+             "Show N lines or instructions around each sampled one. Default: 5, where there are over "
+             "200."},
+            {"full", 0, "", "Fold no lines or instructions."},
+            {"full-names", 0, "", "Show template arguments in full."},
+            source_dir_option,
+            prefix_map_option,
+            symfs_option,
+            {"format", 0, "text|json|html", "Default: by the name given to -o, else text."},
+            {"output", 'o', "FILE", "Write here rather than to standard output."},
+            {"quiet", 'q', "", "Print no warnings about the recording."},
+            {"stdio", 0, "", "Use no pager."},
+            {"show-nr-samples", 'n', "", "Accepted, as samples are always shown."},
+        }),
+        .examples =
+            {
+                {"prof annotate --source", "Every hot source file, line by line"},
+                {"prof annotate --asm -M intel parse_line", "One function's instructions, in Intel syntax"},
+                {"prof annotate --source --user-lines --source-dir ~/src/app",
+                 "A recording from elsewhere, with the standard library's cost on your own lines"},
+            },
+        .run = run,
+    };
+}
+
+}  // namespace prof::cli

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <prof/annotate.hpp>
+
+#include <iosfwd>
+
+#include "report/layout.hpp"
+
+namespace prof::cli {
+
+enum class View { source, assembly, interleaved };
+
+struct ListingStyle {
+    TextStyle text;
+    View view = View::interleaved;
+    bool local = false;  ///< Percentages are of the function or file, not of the whole profile.
+    bool by_samples = false;
+    double least_file_percent = 0;
+};
+
+void print_listing(std::ostream& out, const Summary& summary, const Annotation& annotation,
+                   const ListingStyle& style);
+void print_listing_json(std::ostream& out, const Summary& summary, const Annotation& annotation, View view);
+
+}  // namespace prof::cli
