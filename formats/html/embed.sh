@@ -13,7 +13,7 @@ for word; do
             printf '%s\nconst std::string_view prof::formats::html::assets::%s R"asset(' "$closing" "$word"
             closing=')asset";'
             ;;
-        *) sed -e '/^import .*;$/d' -e 's/^export //' "$word" ;;
+        *) sed -e '/^import .*;$/d' -e '/^import /,/;$/d' -e 's/^export //' "$word" ;;
     esac
 done
 printf '%s\n' "$closing"

@@ -15,7 +15,7 @@ const browser = await chromium.launch({
 const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, offline: true });
 page.setDefaultTimeout(120_000);
 const problems = [];
-page.on("pageerror", (error) => problems.push(error.stack));
+page.on("pageerror", (error) => problems.push(error.stack || error.message));
 page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
 page.on("request", (request) => request.isNavigationRequest() || problems.push(`fetched ${request.url()}`));
 
