@@ -14,40 +14,50 @@ struct Call {
 
 typedef char Vector __attribute__((vector_size(16), aligned(1), may_alias));
 
-/// The number of the first lane that is set, or 16 or more.
-ALWAYS_INLINE Word first_lane(Vector lanes) {
 #if defined(__x86_64__)
-    return __builtin_ctz(__builtin_ia32_pmovmskb128(lanes) | 1 << sizeof lanes);
+enum { BITS_PER_LANE = 1 };
+ALWAYS_INLINE uint64_t lane_bits(Vector lanes) {
+    return (unsigned)__builtin_ia32_pmovmskb128(lanes);
+}
 #else
-    const uint64_t nibbles = vget_lane_u64(vreinterpret_u64_u8(vshrn_n_u16((uint16x8_t)lanes, 4)), 0);
-    return nibbles != 0 ? (Word)__builtin_ctzll(nibbles) / 4 : sizeof lanes;
+enum { BITS_PER_LANE = 4 };
+ALWAYS_INLINE uint64_t lane_bits(Vector lanes) {
+    return vget_lane_u64(vreinterpret_u64_u8(vshrn_n_u16((uint16x8_t)lanes, 4)), 0);
+}
 #endif
+
+ALWAYS_INLINE Word bytes_to_page_end(Word left, Word right) {
+    const Word later =
+        left % SMALLEST_PAGE > right % SMALLEST_PAGE ? left % SMALLEST_PAGE : right % SMALLEST_PAGE;
+    return SMALLEST_PAGE - later;
 }
 
-/// How many bytes are the same, up to `most` and, for strings, the terminator. It reads ahead, but never into
-/// a page that the real function had no need to read.
-ALWAYS_INLINE Word same_bytes(Word left, Word right, Word most, bool strings) {
-    const Word last_whole_vector = SMALLEST_PAGE - sizeof(Vector);
-    for (Word size = 0; size < most;) {
-        if (LIKELY((left + size) % SMALLEST_PAGE <= last_whole_vector &&
-                   (right + size) % SMALLEST_PAGE <= last_whole_vector)) {
-            const Vector letters = *(const Vector*)(left + size);
-            Vector stops = (Vector)(letters != *(const Vector*)(right + size));
-            if (strings) stops |= (Vector)(letters == 0);
-            const Word stop = first_lane(stops);
-            if (stop < sizeof(Vector)) return size + stop < most ? size + stop : most;
-            size += sizeof(Vector);
-        } else {
-            const char letter = ((const char*)left)[size];
-            if ((strings && letter == 0) || letter != ((const char*)right)[size]) return size;
-            ++size;
-        }
-    }
-    return most;
-}
-
+/// Where two strings first differ or end. It reads ahead, but never into a page that strcmp had no need to
+/// read.
 ALWAYS_INLINE Word common_prefix(Word left, Word right) {
-    return same_bytes(left, right, SIZE_MAX, true);
+    for (Word size = 0;; ++size) {
+        for (const Word end = size + bytes_to_page_end(left + size, right + size);
+             size + sizeof(Vector) < end; size += sizeof(Vector)) {
+            const Vector letters = *(const Vector*)(left + size);
+            const Vector shared_letters = letters & (Vector)(letters == *(const Vector*)(right + size));
+            const uint64_t lanes = lane_bits((Vector)(shared_letters == 0));
+            if (lanes != 0) return size + (unsigned)__builtin_ctzll(lanes) / BITS_PER_LANE;
+        }
+        const char letter = ((const char*)left)[size];
+        if (letter == 0 || letter != ((const char*)right)[size]) return size;
+    }
+}
+
+/// Where two buffers first differ, by halving.
+ALWAYS_INLINE Word first_difference(Word left, Word right, Word size) {
+    Word same = 0;
+    while (size > 1) {
+        const Word half = size / 2;
+        const bool differs = (int)hooks[ROW_memcmp].real(left + same, right + same, half, 0) != 0;
+        same += differs ? 0 : half;
+        size = differs ? half : size - half;
+    }
+    return same;
 }
 
 ALWAYS_INLINE Word searched(Word text, Word found) {

@@ -46,7 +46,7 @@ ALWAYS_INLINE Word call_real(enum CallRow row, struct Call call) {
 /// How far a search or comparison got; its size if it went all the way.
 static Word reach(enum CallRow row, struct Call call, Word size) {
     if (kinds[row] == CALL_FIND && call.r != 0) return call.r - call.a;
-    return kinds[row] == CALL_COMPARE && (int)call.r != 0 ? same_bytes(call.a, call.b, size, false) : size;
+    return kinds[row] == CALL_COMPARE && (int)call.r != 0 ? first_difference(call.a, call.b, size) : size;
 }
 
 ALWAYS_INLINE Word timed_call(struct CallCounts* counts, enum CallRow row, struct Call call,

@@ -9,14 +9,15 @@
 #endif
 
 // A counter's interrupt comes some instructions after the miss. The fences hold the function until it has.
+// Without the no-ops, the return would retire along with the last fence, and the caller get its samples.
 #if defined(__x86_64__)
 #define LOAD_BYTE(address) __asm__ volatile("movzbl (%0), %%eax" : : "r"(address) : "eax", "memory")
 #define SPIN() __asm__ volatile("mov $100, %%eax; 1: dec %%eax; jnz 1b" : : : "eax", "cc")
-#define THREE_FENCES() __asm__ volatile("mfence; mfence; mfence" : : : "memory")
+#define THREE_FENCES() __asm__ volatile("mfence; mfence; mfence; .rept 16; nop; .endr" : : : "memory")
 #else
 #define LOAD_BYTE(address) __asm__ volatile("ldrb w9, [%0]" : : "r"(address) : "x9", "memory")
 #define SPIN() __asm__ volatile("mov w9, #100; 1: subs w9, w9, #1; b.ne 1b" : : : "x9", "cc")
-#define THREE_FENCES() __asm__ volatile("dsb ish; dsb ish; dsb ish" : : : "memory")
+#define THREE_FENCES() __asm__ volatile("dsb ish; dsb ish; dsb ish; .rept 16; nop; .endr" : : : "memory")
 #endif
 
 KEPT_AS_IS static void memreader(const char* buffer, size_t offset, bool fenced) {

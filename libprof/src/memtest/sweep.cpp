@@ -21,7 +21,7 @@ constexpr std::uint64_t line_bytes = 64;
 constexpr double seconds_per_figure = 0.05;
 constexpr int least_trials = 3;
 constexpr std::uint64_t loads_per_trial = 1 << 17;
-constexpr std::uint64_t most_warming_loads = 1 << 20;
+constexpr std::uint64_t most_warming_loads = 1 << 19;
 constexpr std::uint64_t bytes_per_trial = 32 << 20;
 
 /// 4, 6, 8, 12, 16 KiB and so on.
