@@ -16,6 +16,7 @@ cli_sources = files(
   'memtest/page.cpp',
   'output.cpp',
   'record.cpp',
+  'page_output.cpp',
   'page_text.cpp',
   'target.cpp',
   'terminal.cpp',

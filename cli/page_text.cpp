@@ -102,13 +102,6 @@ void write_section(std::ostream& out, const formats::PageSection& section) {
 
 }  // namespace
 
-std::string page_format(const Arguments& arguments) {
-    if (const auto format = arguments.choice(page_format_option.name)) return *format;
-    const std::string path = base::lower_case(arguments.text("output").value_or(""));
-    if (path.ends_with(".json")) return "json";
-    return path.ends_with(".html") || path.ends_with(".htm") ? "html" : "text";
-}
-
 void write_page_as_text(std::ostream& out, const formats::Page& page) {
     out << printable(page.title) << ": " << printable(page.subtitle) << '\n';
     for (const auto& section : page.sections) write_section(out, section);

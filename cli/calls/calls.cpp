@@ -4,14 +4,12 @@
 #include <prof/command.hpp>
 
 #include <algorithm>
-#include <memory>
 
 #include "arguments.hpp"
 #include "base/text.hpp"
 #include "findings.hpp"
 #include "interrupts.hpp"
-#include "output.hpp"
-#include "page_text.hpp"
+#include "page_output.hpp"
 #include "subcommands.hpp"
 #include "terminal.hpp"
 
@@ -117,19 +115,14 @@ void warn(const CallFindings& findings) {
 int run_calls(const Arguments& arguments) {
     const std::vector<std::string> functions = read_functions(arguments);
     const VariantsByFunction variants = read_variants(arguments, functions);
-    const std::string format = page_format(arguments);
     const auto top = static_cast<std::size_t>(arguments.integer("top", 0, 1000000).value_or(10));
     if (arguments.operands().empty())
         throw UsageError("there is no command to run, as in: prof calls -f memset -- ls");
     const CallProfiler profiler(functions);
-
-    const std::string path = arguments.text("output").value_or("");
-    const bool to_stderr = path.empty() && format == "text";
-    const auto output = to_stderr ? std::make_unique<Output>(STDERR_FILENO) : std::make_unique<Output>(path);
+    const PageOutput output(arguments, STDERR_FILENO);
 
     CallFindings findings{arguments.operands()};
-    const CommandExit exit =
-        run_command(findings.command, profiler, !to_stderr && (path.empty() || path == "-"));
+    const CommandExit exit = run_command(findings.command, profiler, output.descriptor() == STDOUT_FILENO);
     findings.exit_status = exit.status();
     findings.profile = profiler.result(findings.command.front(), top);
     if (exit.signal != 0) {
@@ -138,11 +131,8 @@ int run_calls(const Arguments& arguments) {
     }
     compare(findings, variants);
 
-    if (!to_stderr) warn(findings);
-    if (format == "json") output->stream() << calls_json(findings);
-    if (format == "html") formats::write_page(output->stream(), calls_page(findings, true));
-    if (format == "text") write_page_as_text(output->stream(), calls_page(findings, false));
-    output->close();
+    if (!output.is_shown()) warn(findings);
+    output.write(calls_page(findings, output.format() == PageOutput::Format::html), calls_json(findings));
     return findings.exit_status;
 }
 

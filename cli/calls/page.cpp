@@ -32,7 +32,7 @@ std::string share_of(std::uint64_t calls, const FunctionCalls& function) {
 
 BarChart::Bar calls_bar(std::string label, std::uint64_t calls, const FunctionCalls& function) {
     return {std::move(label), static_cast<double>(calls),
-            fmt::format("{} {:>6}", format_count(calls), share_of(calls, function))};
+            fmt::format("{} {:>8}", format_count(calls), "(" + share_of(calls, function) + ")")};
 }
 
 std::string range_label(const CallsOfRange& range) {
@@ -79,27 +79,22 @@ std::vector<std::pair<std::string, std::string>> facts_of(const FunctionCalls& f
 
 void add_curves(formats::PageSection& section, const FunctionCalls& function) {
     const LineChart::Axis size_axis{"size", true, true};
-    LineChart::Series calls{"calls"}, bytes{"bytes"}, time{"mean time"};
-    double calls_so_far = 0, bytes_so_far = 0;
-    const auto step = [&](std::uint64_t size, std::uint64_t more_calls, std::uint64_t more_bytes) {
-        const auto x = static_cast<double>(std::max<std::uint64_t>(size, 1));
-        calls.points.emplace_back(x, calls_so_far);
-        bytes.points.emplace_back(x, bytes_so_far);
-        calls_so_far += 100 * static_cast<double>(more_calls) / static_cast<double>(function.calls);
-        bytes_so_far +=
-            100 * static_cast<double>(more_bytes) / std::max(1.0, static_cast<double>(function.bytes));
-        calls.points.emplace_back(x, calls_so_far);
-        bytes.points.emplace_back(x, bytes_so_far);
+    const auto percent_of = [](std::uint64_t part, std::uint64_t whole) {
+        return whole != 0 ? 100 * (static_cast<double>(part) / static_cast<double>(whole)) : 0;
     };
-    for (const CallsOfSize& size : function.sizes) step(size.size, size.calls, size.size * size.calls);
+    LineChart::Series calls{"calls"}, bytes{"bytes"}, time{"mean time"};
+    std::uint64_t calls_so_far = 0, bytes_so_far = 0;
     for (const CallsOfRange& range : function.ranges) {
+        calls.points.emplace_back(static_cast<double>(range.most),
+                                  percent_of(calls_so_far += range.calls, function.calls));
+        bytes.points.emplace_back(static_cast<double>(range.most),
+                                  percent_of(bytes_so_far += range.bytes, function.bytes));
         const std::uint64_t mean_size = std::max({range.least, range.bytes / range.calls, std::uint64_t{1}});
-        if (range.least > 4096) step(mean_size, range.calls, range.bytes);
         if (range.mean_ns) time.points.emplace_back(static_cast<double>(mean_size), *range.mean_ns);
     }
-    section.line_charts.push_back({"Share up to each size", size_axis, {"%"}, {calls, bytes}});
-    if (time.points.size() > 1)
-        section.line_charts.push_back({"Mean time by size", size_axis, {"ns", true}, {time}});
+    if (function.ranges.size() < 2) return;
+    section.line_charts = {{"Share up to each size", size_axis, {"%"}, {calls, bytes}},
+                           {"Mean time by size", size_axis, {"ns", true}, {time}}};
 }
 
 void add_sizes(formats::PageSection& section, const FunctionCalls& function) {

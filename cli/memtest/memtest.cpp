@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <unistd.h>
 #include <prof/memtest.hpp>
 
 #include <cmath>
@@ -6,7 +7,7 @@
 #include "arguments.hpp"
 #include "base/text.hpp"
 #include "output.hpp"
-#include "page_text.hpp"
+#include "page_output.hpp"
 #include "subcommands.hpp"
 #include "terminal.hpp"
 #include "views.hpp"
@@ -55,31 +56,13 @@ StrideOptions read_stride_options(const Arguments& arguments) {
     return options;
 }
 
-/// Opens the output before the work, so that a bad path costs nothing, but empties it only afterwards.
-class Destination {
-public:
-    explicit Destination(const Arguments& arguments)
-        : format_(page_format(arguments)),
-          path_(arguments.text("output").value_or("")),
-          claim_(path_, Output::Mode::append) {}
-
-    void write(const formats::Page& page, const std::string& json,
-               const std::vector<std::string>& notes) const {
-        if (format_ != "text" || (!path_.empty() && path_ != "-")) {
-            for (const std::string& note : notes) notify(note);
-        }
-        Output output(path_);
-        if (format_ == "json") output.stream() << json;
-        if (format_ == "html") formats::write_page(output.stream(), page);
-        if (format_ == "text") write_page_as_text(output.stream(), page);
-        output.close();
+void write(const PageOutput& output, const formats::Page& page, const std::string& json,
+           const std::vector<std::string>& notes) {
+    if (!output.is_shown()) {
+        for (const std::string& note : notes) notify(note);
     }
-
-private:
-    std::string format_;
-    std::string path_;
-    Output claim_;
-};
+    output.write(page, json);
+}
 
 void run_sweep(const Arguments& arguments) {
     for (const char* other : {"seconds", "iterations", "stride", "no-fence", "workload-only"})
@@ -88,10 +71,10 @@ void run_sweep(const Arguments& arguments) {
     SweepOptions options{.largest = read_size(arguments), .huge_pages = arguments.has("huge-pages")};
     options.events = arguments.text("event").value_or(options.events);
     options.progress = [&](std::uint64_t bytes) { status.show("Measuring " + format_bytes(bytes)); };
-    const Destination destination(arguments);
+    const PageOutput output(arguments, STDOUT_FILENO);
     const Sweep sweep = sweep_memory(options);
     status.erase();
-    destination.write(sweep_page(sweep), sweep_json(sweep), sweep.notes);
+    write(output, sweep_page(sweep), sweep_json(sweep), sweep.notes);
 }
 
 void run_workload(const Arguments& arguments) {
@@ -104,9 +87,9 @@ void run_workload(const Arguments& arguments) {
 
 void run_profiled(const Arguments& arguments) {
     const StrideOptions options = read_stride_options(arguments);
-    const Destination destination(arguments);
+    const PageOutput output(arguments, STDOUT_FILENO);
     const MemtestResult result = run_memtest(options, arguments.text("event").value_or(""));
-    destination.write(memtest_page(result, options), memtest_json(result, options), result.notes);
+    write(output, memtest_page(result, options), memtest_json(result, options), result.notes);
 }
 
 int run(const Arguments& arguments) {

@@ -128,6 +128,15 @@ def test_times_rise_with_size_and_gaps_follow_the_program(prof, workload):
     assert all(gap["most_ns"] >= 5_000_000 for gap in gaps)
 
 
+@pytest.mark.skipif(SANITIZED, reason="a sanitized prof cannot itself run with a library preloaded")
+def test_a_call_of_known_length_is_timed(prof, workload):
+    environment = {**os.environ, "LD_PRELOAD": str(workload("slow_memset", "-shared", "-fPIC"))}
+    ranges = {row["most"]: row for row in calls(prof, "memset", workload("known"), env=environment)["memset"]["ranges"]}
+    # Whatever disturbs a timing lengthens it, up to the 250 us at which it is left out.
+    assert 95_000 < ranges[16]["mean_ns"] < 251_000
+    assert ranges[16]["total_ns"] == pytest.approx(1000 * ranges[16]["mean_ns"])
+
+
 @pytest.mark.parametrize(
     "mode, count, each",
     [
@@ -312,13 +321,15 @@ def test_names_stay_text(prof, workload, folder):
         (["-f", "malloc", "--variant", "a:b", "touch", "ran"], 125, "allocators are not replayed"),
         (["-f", "memset,memcpy", "--variant", "a:b", "touch", "ran"], 125, "cannot tell which function"),
         (["-f", "memset", "-o", "/dev/full", "true"], 125, "No space left"),
-        (["-f", "memset", "no-such-program"], 127, "no-such-program"),
+        (["-f", "memset", "-o", "kept", "no-such-program"], 127, "no-such-program"),
         (["-f", "memset", "/dev/null"], 126, "/dev/null"),
     ],
 )
 def test_mistakes_are_refused(prof, folder, arguments, status, message):
+    (folder / "kept").write_text("earlier result")
     assert message in prof("calls", *arguments, status=status).stderr
     assert not (folder / "ran").exists()
+    assert (folder / "kept").read_text() == "earlier result"
 
 
 def variants(prof, workload, functions, symbols, *mode):

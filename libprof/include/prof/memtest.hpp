@@ -80,7 +80,7 @@ struct SweepOptions {
     bool huge_pages = false;
     /// Counted per load of the pointer chase, where the machine can.
     std::string events = "L1-dcache-load-misses,cache-misses,dTLB-load-misses";
-    /// Called with each size before it is measured. May be empty.
+    /// Called whenever a size is about to be measured. May be empty.
     std::function<void(std::uint64_t bytes)> progress;
 };
 

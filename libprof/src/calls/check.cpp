@@ -127,7 +127,7 @@ private:
 }  // namespace
 
 std::string check_results(CallKind kind, void* code, void* reference, std::span<const CallGroup> mix,
-                          volatile std::uint64_t& current_size) {
+                          const BeginSize& begin_size) {
     std::set<std::size_t> sizes;
     for (std::size_t size = 0; size <= every_size_up_to; ++size) sizes.insert(size);
     for (const CallGroup& group : mix) {
@@ -135,8 +135,8 @@ std::string check_results(CallKind kind, void* code, void* reference, std::span<
     }
     Checker checker(kind, code, reference, *sizes.rbegin());
     for (const std::size_t size : sizes) {
-        current_size = size;
-        const std::size_t tries = std::clamp<std::size_t>((256 << 10) / (size + 1), 1, 256);
+        begin_size(size);
+        const std::size_t tries = size <= every_size_up_to ? 128 : size <= 4096 ? 32 : 1;
         std::vector<Placement> placements(tries, Placement::inside);
         placements.insert(placements.end(), tries / 32 + 1, Placement::page_end);
         placements.insert(placements.end(), tries / 32, Placement::page_start);

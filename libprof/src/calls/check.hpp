@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 
@@ -9,10 +10,12 @@
 
 namespace prof::calls {
 
+/// Is told each size before it is tried, for whoever finds the child dead.
+using BeginSize = std::function<void(std::uint64_t size)>;
+
 /// Runs `code` beside `reference` on every small size and on the mix's, at many alignments and against
 /// unmapped pages. Returns the first difference, or nothing. Wrong code may well crash: call this in a child.
-/// `current_size` always holds the size being tried, for whoever finds the child dead.
 std::string check_results(CallKind kind, void* code, void* reference, std::span<const CallGroup> mix,
-                          volatile std::uint64_t& current_size);
+                          const BeginSize& begin_size);
 
 }  // namespace prof::calls

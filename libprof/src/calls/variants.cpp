@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 #include <gnu/lib-names.h>
 #include <link.h>
-#include <poll.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/time.h>
@@ -25,9 +24,10 @@ namespace calls {
 namespace {
 
 constexpr int rounds = 5;
-// In CPU time, so that a busy machine fails no one; code that sleeps for good meets the second limit.
-constexpr int cpu_limit_seconds = 5;
-constexpr int wall_limit_seconds = 60;
+// For each size. In CPU time, so that a busy machine fails no one; code that sleeps for good meets the
+// second.
+constexpr int cpu_limit_seconds = 3;
+constexpr int wall_limit_seconds = 30;
 
 /// What all children work from.
 struct Trial {
@@ -39,7 +39,7 @@ struct Trial {
 
 /// Shared with a child, which writes it.
 struct Report {
-    volatile std::uint64_t size;
+    std::uint64_t size;
     bool loaded;
     double ns;
     char failure[1024];
@@ -63,9 +63,10 @@ void* load(const Variant& variant) {
     return code;
 }
 
-void limit_cpu_time() {
+void restart_time_limits() {
     const itimerval limit{.it_value = {cpu_limit_seconds, 0}};
     setitimer(ITIMER_PROF, &limit, nullptr);
+    alarm(wall_limit_seconds);
 }
 
 void isolate_child(int cpu) {
@@ -87,31 +88,29 @@ class Contestant {
 public:
     explicit Contestant(const Variant& variant) : result_{variant} {}
 
-    /// Runs `work(code, report)` in a new child. False, now and from now on, if the variant failed.
+    /// Runs `work(code, begin_size)` in a new child. False, now and from now on, if the variant failed.
     template <class Work>
     bool run(const Trial& trial, std::string_view activity, Work work) {
         if (!result_.failure.empty()) return false;
-        int ends[2];
-        if (pipe2(ends, O_CLOEXEC) != 0) throw base::system_error("cannot make a pipe", errno);
-        const base::Descriptor death(ends[0]);
-        base::Descriptor life(ends[1]);
         report() = {.ns = -1};
         const pid_t child = fork();
         if (child < 0) throw base::system_error("cannot start a process", errno);
         if (child == 0) {
             isolate_child(trial.cpu);
-            limit_cpu_time();
+            restart_time_limits();
             try {
                 void* code = load(result_.variant);
                 report().loaded = true;
-                report().ns = work(code, report().size);
+                report().ns = work(code, [this](std::uint64_t size) {
+                    report().size = size;
+                    restart_time_limits();
+                });
             } catch (const std::exception& error) {
                 std::strncpy(report().failure, error.what(), sizeof report().failure - 1);
             }
             _exit(0);
         }
-        life = {};
-        result_.failure = await(child, death.get(), activity);
+        result_.failure = await(child, activity);
         return result_.failure.empty();
     }
 
@@ -121,19 +120,17 @@ public:
 private:
     Report& report() const noexcept { return *reinterpret_cast<Report*>(shared_.data()); }
 
-    std::string await(pid_t child, int death, std::string_view activity) const {
-        pollfd ended{death, POLLIN, 0};
-        const bool in_time = TEMP_FAILURE_RETRY(poll(&ended, 1, wall_limit_seconds * 1000)) > 0;
-        if (!in_time) kill(child, SIGKILL);
+    std::string await(pid_t child, std::string_view activity) const {
         int status = 0;
         TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
         const Report& told = report();
         if (told.failure[0] != 0) return {told.failure, strnlen(told.failure, sizeof told.failure)};
         if (told.ns >= 0) return {};
         const std::string when =
-            told.loaded ? fmt::format("{} size {}", activity, +told.size) : "while being loaded";
-        if (!in_time || (WIFSIGNALED(status) && WTERMSIG(status) == SIGPROF)) return "did not return " + when;
-        if (WIFSIGNALED(status)) return fmt::format("crashed ({}) {}", strsignal(WTERMSIG(status)), when);
+            told.loaded ? fmt::format("{} size {}", activity, told.size) : "while being loaded";
+        const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+        if (signal == SIGPROF || signal == SIGALRM) return "did not return " + when;
+        if (signal != 0) return fmt::format("crashed ({}) {}", strsignal(signal), when);
         return "ended the process " + when;
     }
 
@@ -150,11 +147,11 @@ void time_group(const Trial& trial, const CallGroup& group, Caches caches,
     std::vector<double> fastest(contestants.size(), std::numeric_limits<double>::max());
     for (int round = 0; round < rounds; ++round) {
         for (std::size_t at = 0; at < contestants.size(); ++at) {
-            const bool ran =
-                contestants[at].run(trial, "while being timed up to", [&](void* code, auto& size) {
-                    size = largest;
-                    return replay.time(code);
-                });
+            const bool ran = contestants[at].run(trial, "while being timed up to",
+                                                 [&](void* code, const BeginSize& begin_size) {
+                                                     begin_size(largest);
+                                                     return replay.time(code);
+                                                 });
             if (ran) fastest[at] = std::min(fastest[at], contestants[at].measured());
         }
     }
@@ -186,8 +183,8 @@ std::vector<VariantResult> compare_variants(const FunctionCalls& function,
     std::vector<Contestant> contestants;
     contestants.emplace_back(libc);
     for (const Variant& variant : variants) {
-        contestants.emplace_back(variant).run(trial, "on", [&](void* code, auto& size) {
-            const std::string wrong = check_results(trial.kind, code, trial.reference, trial.mix, size);
+        contestants.emplace_back(variant).run(trial, "on", [&](void* code, const BeginSize& begin_size) {
+            const std::string wrong = check_results(trial.kind, code, trial.reference, trial.mix, begin_size);
             if (!wrong.empty()) throw Error(ErrorCode::invalid_argument, wrong);
             return 0.0;
         });

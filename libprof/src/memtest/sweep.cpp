@@ -18,7 +18,10 @@ constexpr std::uint64_t largest_default_size = 2ULL << 30;  // Keeps the sweep t
 constexpr std::uint64_t line_bytes = 64;
 
 // Each figure is the best of several trials: whatever disturbs one only makes it slower.
-constexpr double seconds_per_figure = 0.05;
+// The smaller sizes are measured in several rounds, as a disturbance can outlast all the trials of one.
+constexpr int rounds = 4;
+constexpr std::uint64_t largest_repeated_size = 16 << 20;
+constexpr double seconds_per_figure = 0.01;
 constexpr int least_trials = 3;
 constexpr std::uint64_t loads_per_trial = 1 << 17;
 constexpr std::uint64_t most_warming_loads = 1 << 19;
@@ -65,7 +68,10 @@ void measure_latency(SweepPoint& point, PointerChain& chain, Counters& counters)
     counters.start();
     const Trials trials = repeat([&] { chain.chase(loads_per_trial); });
     counters.stop();
-    point.latency_ns = trials.best_seconds * 1e9 / loads_per_trial;
+    const double latency_ns = trials.best_seconds * 1e9 / loads_per_trial;
+    if (latency_ns >= point.latency_ns) return;
+    point.latency_ns = latency_ns;
+    point.per_load.clear();
     const auto loads = static_cast<double>(loads_per_trial * trials.count);
     const std::span<const Count> counts = counters.read();
     for (std::size_t event = 0; event < counts.size(); ++event) {
@@ -108,13 +114,18 @@ Sweep sweep_memory(const SweepOptions& options) {
     const Buffer buffer(largest, options.huge_pages);
     sweep.huge_share = buffer.huge_share();
 
-    PointerChain chain(buffer.data(), line_bytes);
     for (const std::uint64_t bytes : sizes_up_to(largest / read_unit * read_unit)) {
-        if (options.progress) options.progress(bytes);
-        chain.extend(bytes);
-        SweepPoint point{.bytes = bytes, .read_gb_per_s = read_gb_per_s(buffer, bytes)};
-        measure_latency(point, chain, counters);
-        sweep.points.push_back(std::move(point));
+        sweep.points.push_back({.bytes = bytes, .latency_ns = std::numeric_limits<double>::max()});
+    }
+    for (int round = 1; round <= rounds; ++round) {
+        PointerChain chain(buffer.data(), line_bytes);
+        for (SweepPoint& point : sweep.points) {
+            if (round < rounds && point.bytes > largest_repeated_size) break;
+            if (options.progress) options.progress(point.bytes);
+            chain.extend(point.bytes);
+            point.read_gb_per_s = std::max(point.read_gb_per_s, read_gb_per_s(buffer, point.bytes));
+            measure_latency(point, chain, counters);
+        }
     }
 
     describe_events(sweep, counters);
