@@ -223,8 +223,12 @@ def test_a_preloaded_allocator_is_kept_and_counted(prof, workload):
     assert sizes(report["malloc"])[108] == 18
 
 
-def test_a_program_under_address_sanitizer_still_runs(prof, workload):
-    report = calls(prof, "memset,malloc", workload("known", "-fsanitize=address"))
+@pytest.mark.parametrize("sanitizer", ["address", "thread"])
+def test_a_sanitized_program_still_runs(prof, workload, sanitizer):
+    program = workload("known", f"-fsanitize={sanitizer}")
+    if run(program, status=None).returncode != 0:
+        pytest.skip("this sanitizer does not run on this kernel")
+    report = calls(prof, "all", program)
     assert sizes(report["memset"])[17] == 300
 
 

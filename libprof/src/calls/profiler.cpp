@@ -64,14 +64,22 @@ std::vector<std::string> explain_uncounted(const calls::Segment& segment, std::u
     return notes;
 }
 
-void explain_function(const FunctionCalls& function, bool any_program_seen, std::vector<std::string>& notes) {
-    if (function.calls == 0 && any_program_seen) {
-        notes.push_back(
-            fmt::format("{0} was never called through the dynamic linker. Calls are not seen if the compiler "
-                        "inlined them "
-                        "(-fno-builtin-{0} stops that), inside libc, or if the program has its own {0}.",
-                        function.name));
+void explain_uncalled(CallProfile& profile) {
+    std::vector<std::string> names;
+    for (const FunctionCalls& function : profile.functions) {
+        if (function.calls == 0) names.push_back(function.name);
     }
+    if (names.empty()) return;
+    std::string list = names.front();
+    for (std::size_t at = 1; at < names.size(); ++at)
+        list += (at + 1 < names.size() ? ", " : " and ") + names[at];
+    profile.notes.push_back(fmt::format(
+        "{} {} never called through the dynamic linker{}. A call is not seen if the compiler inlined it "
+        "(-fno-builtin stops that), if it is inside libc, or if the program defines the function itself.",
+        list, names.size() == 1 ? "was" : "were", profile.complete ? "" : " by the programs that were seen"));
+}
+
+void explain_unreal_sizes(const FunctionCalls& function, std::vector<std::string>& notes) {
     std::uint64_t unreal = 0;
     for (const CallsOfRange& range : function.ranges) {
         if (range.least >> CALLS_REAL_SIZE_BITS != 0) unreal += range.calls;
@@ -135,9 +143,10 @@ CallProfile CallProfiler::result(const std::string& program, std::size_t top_sit
     for (const std::string& name : state_->names) {
         FunctionCalls function = calls::tally(name, blocks, ticks_per_ns);
         sites.add_sites(function, top_sites);
-        explain_function(function, segment.header().attached != 0, profile.notes);
+        explain_unreal_sizes(function, profile.notes);
         profile.functions.push_back(std::move(function));
     }
+    if (segment.header().attached != 0) explain_uncalled(profile);
     return profile;
 }
 
