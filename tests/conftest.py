@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import IS_ROOT, ROOT, WORKLOADS, Prof, run
+from harness import BUILD, IS_ROOT, WORKLOADS, Prof, run
 
 
 @pytest.fixture(scope="session")
@@ -20,7 +20,7 @@ def scratch():
 def prefix(scratch):
     """The build, installed and then moved, as a package would be."""
     staging = scratch / "staging"
-    run("meson", "install", "-C", os.environ.get("PROF_BUILD", ROOT / "build"), "--no-rebuild", "--destdir", staging)
+    run("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", staging)
     return next(staging.rglob("bin/prof")).parent.parent.rename(scratch / "prefix")
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("PROF_BUILD", ROOT / "build"))
 WORKLOADS = ROOT / "tests" / "workloads"
 NOBODY = 65534
 IS_ROOT = os.geteuid() == 0

@@ -198,10 +198,13 @@ def test_prologues_and_epilogues(control_flow):
 
 
 @pytest.mark.parametrize("flags", ["-fuse-ld=bfd", "-fuse-ld=lld", "-fuse-ld=mold", "-Wl,-z,now", "-Wl,-z,ibtplt"])
-def test_plt_stubs(control_flow, flags):
+def test_plt_stubs(prof, build, flags):
+    """A timer seldom lands on a stub's one instruction; a breakpoint at objdump's address always does."""
     need("ld.lld", "mold")
-    stubs = [frames for frames, _ in control_flow("through_plt", flags) if frames[-1] == "labs@plt"]
-    assert stubs and all(whole(frames) and frames[-3:-1] == ["main", "through_plt"] for frames in stubs)
+    program = build("control_flow.c", "-fno-builtin", "-no-pie", flags)
+    (stub,) = re.findall(r"(?:call|bl) +(\w+) <labs[@$]plt>", run("objdump", "-d", program).stdout)
+    prof("record", "-e", f"mem:0x{stub}:x:u", program, "through_plt")
+    assert_stacks(prof.stacks(), ["main", "through_plt", "labs@plt"])
 
 
 def test_vdso(prof, control_flow):
@@ -302,7 +305,8 @@ def test_go(prof, folder):
 
 def test_node(prof):
     need("node")
-    stacks = record(prof, "node", "--perf-basic-prof", "--no-turbo-inlining", WORKLOADS / "chain.js")
+    flags = ["--perf-basic-prof", "--interpreted-frames-native-stack", "--no-turbo-inlining"]
+    stacks = record(prof, "node", *flags, WORKLOADS / "chain.js")
     Path(f"/tmp/perf-{prof.report('--sort', 'pid')['events'][0]['rows'][0]['pid']}.map").unlink()
     assert share(stacks, lambda frames: "leaf" in frames[-1] and "outer" in frames[-2]) > 0.5, stacks
 

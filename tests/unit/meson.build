@@ -3,6 +3,8 @@ unit_sources = files(
   'analysis_test.cpp',
   'memory_test.cpp',
   'names_test.cpp',
+  'pipeline_test.cpp',
+  'unwind_test.cpp',
   'storage_test.cpp',
 )
 
@@ -16,3 +18,12 @@ unit_tests = executable(
   dependencies: [libprof_deps, formats_deps, dependency('boost', modules: ['unit_test_framework'])],
 )
 test('unit', unit_tests, args: ['--report_level=short'], timeout: 600, verbose: true)
+
+# Lets tests/replay hold private code against readelf and llvm-symbolizer.
+executable(
+  'binary_probe',
+  'binary_probe.cpp',
+  include_directories: [libprof_public, libprof_private],
+  link_with: libprof.get_static_lib(),
+  dependencies: libprof_deps,
+)

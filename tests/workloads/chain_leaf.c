@@ -5,6 +5,8 @@ INLINED void kernel(void) {
 }
 
 static KEPT void leaf(void) {
+    /* In DWARF 4, GCC 12 garbles the ranges of a call that is inlined at the very start of a file's code. */
+    __asm__ volatile("nop");
     kernel();
 }
 

@@ -69,7 +69,7 @@ KEPT void prologues(void) {
 }
 
 KEPT void through_plt(void) {
-    REPEAT_FOR(400, sink = labs(sink));
+    sink = labs(sink);
 }
 
 KEPT void through_vdso(void) {

@@ -47,7 +47,8 @@ public:
     /// For poll(): readable once the child has ended.
     int descriptor() const noexcept;
     bool has_ended() const noexcept;
-    /// Does nothing once the child has been waited for.
+    /// Does nothing once the child has been waited for. After SIGINT, SIGTERM or SIGHUP, the destructor sends
+    /// SIGTERM to the descendants that the child leaves behind.
     void send_signal(int signal) const noexcept;
     /// Waits for the released child to end. Later calls give the same answer.
     CommandExit wait();

@@ -6,6 +6,7 @@
 #include <zstd.h>
 
 #include <algorithm>
+#include <atomic>
 
 namespace prof::binary {
 namespace {
@@ -16,7 +17,13 @@ constexpr std::uint64_t largest_section = std::uint64_t{8} << 30;
 // saved is worth that small window.
 constexpr std::int64_t smallest_mapped_file = 32 << 20;
 
+std::atomic<bool> out_of_descriptors = false;
+
 }  // namespace
+
+bool Image::ran_out_of_descriptors() noexcept {
+    return out_of_descriptors;
+}
 
 std::shared_ptr<const Image> Image::open(const std::string& path) {
     auto image = std::make_shared<Image>();
@@ -25,6 +32,7 @@ std::shared_ptr<const Image> Image::open(const std::string& path) {
     errno = ENOEXEC;
     if (!S_ISREG(image->status_.st_mode)) return nullptr;
     image->file_ = base::open_for_reading(path, O_NONBLOCK);
+    if (!image->file_ && errno == EMFILE) out_of_descriptors = true;
     return image->file_ && fstat(image->fd(), &image->status_) == 0 ? image : nullptr;
 }
 

@@ -25,6 +25,8 @@ class Image {
 public:
     /// Null, with errno set, unless the path is a readable regular file.
     static std::shared_ptr<const Image> open(const std::string& path);
+    /// Whether any open() in this process failed for want of a descriptor.
+    static bool ran_out_of_descriptors() noexcept;
     static std::shared_ptr<const Image> from_memory(std::vector<std::uint8_t> bytes);
 
     int fd() const noexcept { return file_.get(); }

@@ -267,6 +267,11 @@ Profile Ingest::finish(std::uint64_t end_time) {
     catalog_.refresh_generated_code(true);
     symbolize::LineFinder& finder = lines_.finish(describer_);
     keep_hot_code(finder);
+    if (binary::Image::ran_out_of_descriptors()) {
+        profile_.notes.emplace_back(
+            "Some binaries could not be opened, so names and stacks are missing. Raise the limit on open "
+            "files (ulimit -n).");
+    }
     if (malformed_ > 0) {
         profile_.complete = false;
         profile_.notes.push_back(fmt::format("{} malformed record{} skipped: {}.", malformed_,

@@ -77,6 +77,10 @@ std::vector<std::string> environment_with(const std::vector<std::string>& additi
     _exit(127);
 }
 
+base::Descriptor open_process(int pid) {
+    return base::Descriptor(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
+}
+
 Error exec_failure(const std::string& program, int error) {
     const std::string action = "cannot run '" + program + "': ";
     const bool is_path = program.find('/') != std::string::npos;
@@ -100,6 +104,7 @@ struct Command::State {
     int pid = -1;
     base::Descriptor gate;  // Open until the child is released.
     base::Descriptor ended;
+    std::vector<base::Descriptor> family;
     std::thread watcher;  // Stands in for a pidfd before Linux 5.3.
     std::unique_ptr<ChildReport, Unmap> report;
     bool reaped = false;
@@ -107,11 +112,22 @@ struct Command::State {
 
     ~State() {
         if (pid > 0 && !reaped) {
-            kill(pid, gate ? SIGKILL : SIGTERM);
+            send(gate ? SIGKILL : SIGTERM);
             if (!ended || !ends_within(1000)) kill(pid, SIGKILL);
             TEMP_FAILURE_RETRY(waitpid(pid, nullptr, 0));
         }
         if (watcher.joinable()) watcher.join();
+        for (const base::Descriptor& orphan : family)
+            syscall(SYS_pidfd_send_signal, orphan.get(), SIGTERM, nullptr, 0);
+    }
+
+    // A shell that is told to end leaves its children running, so they are noted first, and ended last.
+    void send(int signal) noexcept {
+        if (!gate) {
+            for (const int descendant : kernel::descendants_of(pid))
+                family.push_back(open_process(descendant));
+        }
+        kill(pid, signal);
     }
 
     bool ends_within(int milliseconds) const noexcept {
@@ -120,7 +136,7 @@ struct Command::State {
     }
 
     void watch() {
-        ended = base::Descriptor(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
+        ended = open_process(pid);
         if (ended) return;
         ended = base::Descriptor(eventfd(0, EFD_CLOEXEC));
         if (!ended) throw base::system_error("cannot watch the command", errno);
@@ -192,7 +208,9 @@ bool Command::has_ended() const noexcept {
 }
 
 void Command::send_signal(int signal) const noexcept {
-    if (!state_->reaped) kill(state_->pid, signal);
+    if (state_->reaped) return;
+    if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP) return state_->send(signal);
+    kill(state_->pid, signal);
 }
 
 CommandExit Command::wait() {

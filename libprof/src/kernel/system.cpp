@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <map>
 #include <numeric>
 
 #include "base/file.hpp"
@@ -25,6 +26,15 @@ int process_of(int id, std::string_view noun) {
 bool is_alive(int tid) {
     const std::string state = status_field(std::to_string(tid), "State");
     return !state.empty() && state.front() != 'Z' && state.front() != 'X';
+}
+
+std::vector<int> ids_in(const std::string& folder) {
+    std::vector<int> ids;
+    for (const std::string& entry : events::folder_entries(folder)) {
+        if (const auto id = base::parse_number<int>(entry)) ids.push_back(*id);
+    }
+    std::sort(ids.begin(), ids.end());
+    return ids;
 }
 
 }  // namespace
@@ -66,13 +76,23 @@ std::vector<int> cpus_of(const Target& target) {
     return online;
 }
 
-std::vector<int> threads_of(int pid) {
-    std::vector<int> tids;
-    for (const std::string& entry : events::folder_entries(fmt::format("/proc/{}/task", pid))) {
-        if (const auto tid = base::parse_number<int>(entry)) tids.push_back(*tid);
+std::vector<int> all_pids() {
+    return ids_in("/proc");
+}
+
+std::vector<int> descendants_of(int pid) {
+    std::multimap<std::string, int> by_parent;
+    for (const int other : all_pids()) by_parent.emplace(status_field(std::to_string(other), "PPid"), other);
+    std::vector<int> family{pid};
+    for (std::size_t next = 0; next < family.size(); ++next) {
+        while (const auto child = by_parent.extract(std::to_string(family[next])))
+            family.push_back(child.mapped());
     }
-    std::sort(tids.begin(), tids.end());
-    return tids;
+    return {family.begin() + 1, family.end()};
+}
+
+std::vector<int> threads_of(int pid) {
+    return ids_in(fmt::format("/proc/{}/task", pid));
 }
 
 std::vector<Task> tasks_of(const Target& target) {

@@ -26,6 +26,9 @@ struct Task {
     bool operator==(const Task&) const = default;
 };
 
+std::vector<int> all_pids();
+/// Its children, theirs, and so on.
+std::vector<int> descendants_of(int pid);
 /// Ascending; none if the process is gone.
 std::vector<int> threads_of(int pid);
 /// The target's threads as of now, each once, by ascending tid. Throws Error(not_found) for an id that does

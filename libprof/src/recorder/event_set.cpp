@@ -9,7 +9,6 @@
 #include "events/attributes.hpp"
 #include "kernel/refusal.hpp"
 #include "kernel/system.hpp"
-#include "recorder/machine.hpp"
 #include "recorder/sampling.hpp"
 
 namespace prof::recorder {
@@ -59,7 +58,7 @@ EventSet::EventSet(RecordOptions options, const Command* command)
         open_on(command->pid(), true);
     } else if (target.has_cpus()) {
         open_on(-1, true);
-        running_pids_ = all_pids();
+        running_pids_ = kernel::all_pids();
     } else {
         attach();
     }

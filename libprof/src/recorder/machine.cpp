@@ -1,6 +1,5 @@
 #include "recorder/machine.hpp"
 
-#include <dirent.h>
 #include <fmt/core.h>
 #include <sys/utsname.h>
 
@@ -72,15 +71,6 @@ Origin describe_origin(const Target& target, const Command* command) {
             cpu_model(),
             static_cast<std::uint32_t>(kernel::online_cpus().size()),
             std::time(nullptr)};
-}
-
-std::vector<int> all_pids() {
-    std::vector<int> pids;
-    const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir("/proc"), closedir);
-    while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
-        if (const auto pid = base::parse_number<int>(entry->d_name)) pids.push_back(*pid);
-    }
-    return pids;
 }
 
 bool introduce_process(int pid, ingest::Ingest& ingest) {
