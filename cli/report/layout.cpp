@@ -34,20 +34,39 @@ std::string_view last_characters(std::string_view text, std::size_t count) {
     return text.substr(first_characters(text, width - std::min(count, width)).size());
 }
 
-std::string cut_middle(std::string_view text, std::size_t width) {
-    const std::size_t kept = width - omission.size();
-    return fmt::format("{}{}{}", first_characters(text, kept * 2 / 5), omission,
-                       last_characters(text, kept - kept * 2 / 5));
+std::string cut_start(std::string_view text, std::size_t width) {
+    return std::string(omission).append(last_characters(text, width - omission.size()));
 }
 
-// Keeps the start, and the part that follows the first `common` bytes.
+std::string cut_end(std::string_view text, std::size_t width) {
+    return std::string(first_characters(text, width - omission.size())).append(omission);
+}
+
+// Gives up outer namespaces if that is enough; else keeps the innermost name whole if there is room for it.
+std::string cut_name(std::string_view text, std::size_t width) {
+    const std::size_t kept = width - omission.size();
+    const std::string_view scopes = text.substr(0, text.find_first_of("<{"));
+    const std::size_t scope = scopes.find("::", text.size() - last_characters(text, kept).size());
+    if (scope != std::string_view::npos) return std::string(omission).append(text.substr(scope));
+    const std::size_t innermost = text.rfind("::");
+    const std::size_t wanted =
+        innermost == std::string_view::npos ? width : text_width(text.substr(innermost));
+    const std::size_t tail = wanted <= kept * 3 / 4 ? wanted : kept / 2;
+    return fmt::format("{}{}{}", first_characters(text, kept - tail), omission, last_characters(text, tail));
+}
+
+// Keeps both ends, and what follows the first `common` bytes.
 std::string cut_around(std::string_view text, std::size_t width, std::size_t common) {
-    const std::string_view start = first_characters(text, width / 3);
-    const std::size_t room = width - width / 3 - omission.size();
+    const std::size_t kept = width - 2 * omission.size();
+    const std::size_t quarter = kept / 4;
     const std::size_t lead = text_width(text.substr(0, common));
-    const std::string_view rest = text.substr(first_characters(text, lead - std::min(lead, room / 4)).size());
-    if (text_width(rest) <= room) return fmt::format("{}{}{}", start, omission, last_characters(text, room));
-    return fmt::format("{}{}{}{}", start, omission, first_characters(rest, room - omission.size()), omission);
+    if (lead <= quarter + omission.size()) return cut_end(text, width);
+    const std::string start = cut_end(text, quarter + omission.size());
+    const std::size_t room = width - text_width(start);
+    const std::string_view rest = text.substr(first_characters(text, lead - quarter / 3).size());
+    if (text_width(rest) <= room) return start + std::string(last_characters(text, room));
+    return fmt::format("{}{}{}{}", start, first_characters(rest, quarter), omission,
+                       last_characters(text, kept - 2 * quarter));
 }
 
 // The groups of different texts whose short forms are equal.
@@ -55,7 +74,7 @@ std::vector<std::vector<std::size_t>> clashes(std::span<const std::string> texts
                                               std::span<const std::string> shorts) {
     std::unordered_map<std::string_view, std::vector<std::size_t>> alike;
     for (std::size_t at = 0; at < texts.size(); ++at) {
-        if (shorts[at].size() != texts[at].size()) alike[shorts[at]].push_back(at);
+        if (shorts[at] != texts[at]) alike[shorts[at]].push_back(at);
     }
     std::vector<std::vector<std::size_t>> groups;
     for (auto& entry : alike) {
@@ -66,8 +85,8 @@ std::vector<std::vector<std::size_t>> clashes(std::span<const std::string> texts
     return groups;
 }
 
-template <class Cut>
-void shorten_by(std::span<std::string> texts, std::span<const std::size_t> widths, Cut cut) {
+void shorten_by(std::span<std::string> texts, std::span<const std::size_t> widths,
+                std::string (*cut)(std::string_view, std::size_t)) {
     constexpr int attempts = 3;
     std::vector<std::string> shorts(texts.begin(), texts.end());
     const auto width = [&](std::size_t at) { return std::max(widths[at], least_label_width); };
@@ -96,7 +115,7 @@ std::size_t natural_width(const TextColumn& column) {
     return width;
 }
 
-// Narrows the widest columns first; a name gets three times the room of a label.
+// Narrows the widest columns first; a name gets 2.5 times the room of a label.
 std::vector<std::size_t> fit_widths(std::span<const TextColumn> columns, const TextStyle& style) {
     std::vector<std::size_t> widths;
     std::size_t total = 0;
@@ -105,7 +124,7 @@ std::vector<std::size_t> fit_widths(std::span<const TextColumn> columns, const T
         std::size_t widest = 0;
         std::size_t widest_claim = 0;
         for (std::size_t at = 0; at < columns.size(); ++at) {
-            const std::size_t claim = columns[at].kind == Kind::label ? widths[at] * 3 : widths[at];
+            const std::size_t claim = columns[at].kind == Kind::label ? widths[at] * 5 / 2 : widths[at];
             const std::size_t least = std::max(least_label_width, columns[at].heading.size());
             if (columns[at].kind == Kind::number || widths[at] <= least || claim <= widest_claim) continue;
             widest = at;
@@ -143,7 +162,7 @@ std::size_t text_width(std::string_view text) noexcept {
 }
 
 void shorten(std::span<std::string> texts, std::span<const std::size_t> widths) {
-    shorten_by(texts, widths, cut_middle);
+    shorten_by(texts, widths, cut_name);
 }
 
 std::vector<std::string> display_names(const Profile& profile, const FunctionNames& names,
@@ -198,14 +217,12 @@ void write_table(std::ostream& out, std::vector<TextColumn> columns, const TextS
     const std::vector<std::size_t> widths = fit_widths(columns, style);
     const std::size_t rows = columns.front().cells.size();
     for (std::size_t at = 0; at < columns.size(); ++at) {
-        const std::vector<std::size_t> room(rows, widths[at]);
-        if (columns[at].kind == Kind::path) {
-            shorten_by(columns[at].cells, room, [](std::string_view text, std::size_t width) {
-                return std::string(omission).append(last_characters(text, width - omission.size()));
-            });
-        } else if (columns[at].kind != Kind::number) {
-            shorten(columns[at].cells, room);
-        }
+        const Kind kind = columns[at].kind;
+        if (kind == Kind::number) continue;
+        shorten_by(columns[at].cells, std::vector(rows, widths[at]),
+                   kind == Kind::path    ? cut_start
+                   : kind == Kind::label ? cut_end
+                                         : cut_name);
     }
     std::string line;
     const auto write_line = [&] {
