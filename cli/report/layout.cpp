@@ -55,18 +55,24 @@ std::string cut_name(std::string_view text, std::size_t width) {
     return fmt::format("{}{}{}", first_characters(text, kept - tail), omission, last_characters(text, tail));
 }
 
-// Keeps both ends, and what follows the first `common` bytes.
+// Keeps both ends, and the word in which the first `common` bytes end.
 std::string cut_around(std::string_view text, std::size_t width, std::size_t common) {
+    constexpr std::string_view breaks = " :<>(),/";
     const std::size_t kept = width - 2 * omission.size();
     const std::size_t quarter = kept / 4;
-    const std::size_t lead = text_width(text.substr(0, common));
-    if (lead <= quarter + omission.size()) return cut_end(text, width);
-    const std::string start = cut_end(text, quarter + omission.size());
-    const std::size_t room = width - text_width(start);
-    const std::string_view rest = text.substr(first_characters(text, lead - quarter / 3).size());
-    if (text_width(rest) <= room) return start + std::string(last_characters(text, room));
-    return fmt::format("{}{}{}{}", start, first_characters(rest, quarter), omission,
-                       last_characters(text, kept - 2 * quarter));
+    while (common < text.size() && common > 0 && !starts_character(text[common])) --common;
+    const std::string_view before = text.substr(0, common);
+    if (text_width(before) <= quarter + omission.size()) return cut_end(text, width);
+    const std::size_t back =
+        last_characters(before.substr(before.find_last_of(breaks) + 1), quarter / 2).size();
+    const std::string_view rest = text.substr(common - back);
+    const std::string_view word =
+        first_characters(rest.substr(0, rest.find_first_of(breaks, back + 1)), quarter);
+    const std::string_view start = first_characters(text.substr(0, text.find('<')), quarter + quarter / 3);
+    const std::size_t room = kept - text_width(start);
+    if (text_width(rest) <= room + omission.size()) return fmt::format("{}{}{}", start, omission, rest);
+    return fmt::format("{1}{0}{2}{0}{3}", omission, start, word,
+                       last_characters(text, room - text_width(word)));
 }
 
 // The groups of different texts whose short forms are equal.

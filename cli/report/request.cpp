@@ -105,9 +105,11 @@ void parse_call_graph(const Arguments& arguments, ReportRequest& request) {
         } else if (limit && *limit >= 0 && *limit <= 100 && !request.percent_limit) {
             request.percent_limit = limit;
         } else if (word != "graph" && word != "function" && word != "percent") {
-            throw UsageError(
-                fmt::format("-g (--call-graph) takes caller, callee, none and one percent limit, not '{}'{}",
-                            word, word == "folded" ? "; use --format folded" : ""));
+            throw UsageError(fmt::format(
+                "-g (--call-graph) takes caller, callee, none and one percent limit, not '{}'{}", word,
+                word == "folded"                                     ? "; use --format folded"
+                : word.find('.') != std::string_view::npos && !limit ? "; name an input with -i"
+                                                                     : ""));
         }
     }
 }

@@ -4,6 +4,7 @@
 #include <prof/names.hpp>
 
 #include <algorithm>
+#include <map>
 
 #include "base/text.hpp"
 #include "report/shares.hpp"
@@ -65,7 +66,7 @@ std::vector<std::string> draw_branches(std::span<const Line> lines, bool compact
     std::vector<std::size_t> rails_at_depth;
     for (const Line& line : lines) {
         const std::uint32_t depth = line.node->depth;
-        const bool indents = depth != 0 && !(compact && line.is_only_child());
+        const bool indents = depth == 1 || (depth > 1 && !(compact && line.is_only_child()));
         if (!line.is_only_child()) rails.resize(depth == 0 ? 0 : rails_at_depth[depth - 1]);
         std::string prefix = rails;
         if (indents) {
@@ -101,19 +102,42 @@ std::string remarks(const Profile& profile, const Line& line) {
     return text;
 }
 
+// Real functions stay apart throughout the tree. An inlined one is told by its place, and so only from its
+// siblings: else every line of library code would need its template arguments.
+std::vector<std::string> line_names(const Profile& profile, const FunctionNames& names,
+                                    std::span<const Line> lines, const TextStyle& style) {
+    std::vector<std::size_t> real;
+    std::map<const CallNode*, std::vector<std::size_t>> siblings;
+    for (std::size_t at = 0; at < lines.size(); ++at) {
+        const FunctionId function = lines[at].node->function;
+        const bool inlined =
+            function != truncated_callers && profile.functions[function].kind == FunctionKind::inlined;
+        (inlined ? siblings[lines[at].parent] : real).push_back(at);
+    }
+    std::vector<std::string> shown(lines.size());
+    const auto name_together = [&](std::span<const std::size_t> group) {
+        std::vector<FunctionId> functions;
+        for (const std::size_t at : group) functions.push_back(lines[at].node->function);
+        std::vector<std::string> texts = display_names(profile, names, functions, style);
+        for (std::size_t member = 0; member < group.size(); ++member)
+            shown[group[member]] = std::move(texts[member]);
+    };
+    name_together(real);
+    for (const auto& entry : siblings) name_together(entry.second);
+    return shown;
+}
+
 std::vector<std::string> describe_lines(const Profile& profile, const FunctionNames& names,
                                         std::span<const Line> lines, std::vector<std::string> prefixes,
                                         std::size_t room, const TextStyle& style) {
-    std::vector<FunctionId> functions;
     std::vector<std::string> suffixes;
     std::vector<std::size_t> widths;
     for (std::size_t at = 0; at < lines.size(); ++at) {
-        functions.push_back(lines[at].node->function);
         const std::size_t taken =
             prefixes[at].size() + text_width(suffixes.emplace_back(remarks(profile, lines[at])));
         widths.push_back(room - std::min(room, taken));
     }
-    std::vector<std::string> shown = display_names(profile, names, functions, style);
+    std::vector<std::string> shown = line_names(profile, names, lines, style);
     if (!style.full_names) shorten(shown, widths);
     for (std::size_t at = 0; at < lines.size(); ++at) {
         const std::size_t omitted = lines[at].omitted;
