@@ -62,6 +62,17 @@ std::vector<std::string> find_regressions(const Summary& before, std::span<const
     return found;
 }
 
+void warn_if_undecided(std::span<const Comparison> comparisons, double most_percent,
+                       std::vector<Warning>& warnings) {
+    for (const Comparison& comparison : comparisons) {
+        if (comparison.whole.percent.value_or(0) <= most_percent) continue;
+        warnings.push_back({Warning::Kind::few_samples,
+                            fmt::format("A change of {} is above the limit, but passes as sampling noise.",
+                                        format_change(comparison.whole)),
+                            "Record for longer, or at a higher rate (-F), to tell."});
+    }
+}
+
 void order_and_limit(Comparison& comparison, bool totals, double least_percent) {
     const std::uint64_t least = base::least_part(
         least_percent, std::max(comparison.whole.before.period, comparison.whole.after.period));
@@ -192,9 +203,10 @@ int run_diff(const Arguments& arguments) {
     const Side after = read(inputs[1]);
 
     std::vector<Comparison> comparisons = compare(before.summary, after.summary);
-    const std::vector<Warning> warnings = comparison_warnings(before, after, comparisons);
+    std::vector<Warning> warnings = comparison_warnings(before, after, comparisons);
     std::vector<std::string> regressions;
     if (most_percent) regressions = find_regressions(before.summary, comparisons, totals, *most_percent);
+    if (most_percent && regressions.empty()) warn_if_undecided(comparisons, *most_percent, warnings);
     for (Comparison& comparison : comparisons) order_and_limit(comparison, totals, least_percent);
 
     Output output(path, format == Format::text ? Output::Mode::paged : Output::Mode::replace);

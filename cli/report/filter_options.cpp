@@ -158,13 +158,13 @@ struct Need {
 constexpr Need needs_cpu{PERF_SAMPLE_CPU, "CPU numbers",
                          "Record with prof, or with perf record --sample-cpu."};
 constexpr Need needs_time{PERF_SAMPLE_TIME, "times", "Record with prof, or with perf record -T."};
+constexpr std::string_view record_memory = "Record a memory event with -d.";
+constexpr Need needs_latency{PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT, "latencies", record_memory};
 
 std::optional<Need> need_of(SortKey key) {
-    constexpr std::string_view record_memory = "Record a memory event with -d.";
     if (key == SortKey::cpu) return needs_cpu;
     if (key >= SortKey::dso_from) return Need{PERF_SAMPLE_BRANCH_STACK, "branches", "Record with -b."};
-    if (key == SortKey::latency)
-        return Need{PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT, "latencies", record_memory};
+    if (key == SortKey::latency) return needs_latency;
     if (key >= SortKey::memory_level) return Need{PERF_SAMPLE_DATA_SRC, "data sources", record_memory};
     if (key >= SortKey::data_address) return Need{PERF_SAMPLE_ADDR, "data addresses", "Record with -d."};
     return std::nullopt;
@@ -205,9 +205,11 @@ Filter parse_filter(const Arguments& arguments) {
 
 void check_recorded(const Summary& summary) {
     std::uint64_t recorded = 0;
+    bool by_latency = false;
     for (std::uint32_t row = 0; row < summary.events.size(); ++row) {
-        if (summary.events[EventId{row}].selected)
-            recorded |= summary.profile.events[EventId{row}].sample_type;
+        const SampledEvent& event = summary.profile.events[EventId{row}];
+        if (summary.events[EventId{row}].selected) recorded |= event.sample_type;
+        by_latency = event.unit == "cycles";
     }
     const auto check = [&](const std::string& user, const Need& need) {
         if ((recorded & need.sample_type) != 0) return;
@@ -217,6 +219,7 @@ void check_recorded(const Summary& summary) {
     };
     if (!summary.filter.cpus.empty()) check("--cpu", needs_cpu);
     if (!summary.filter.times.empty()) check("--time", needs_time);
+    if (by_latency) check("--mem-mode", needs_latency);
     for (const SortKey key : summary.keys) {
         if (const auto need = need_of(key)) check(fmt::format("the sort key {}", sort_key_name(key)), *need);
     }

@@ -13,7 +13,7 @@ namespace prof::cli {
 std::vector<Option> with_filter_options(std::vector<Option> own);
 Filter parse_filter(const Arguments& arguments);
 
-/// Throws if a filter or sort key needs something that no selected event recorded.
+/// Throws if a filter, a sort key or --mem-mode needs something that no selected event recorded.
 void check_recorded(const Summary& summary);
 
 }  // namespace prof::cli

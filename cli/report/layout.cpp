@@ -35,16 +35,21 @@ std::string_view last_characters(std::string_view text, std::size_t count) {
 }
 
 std::string cut_start(std::string_view text, std::size_t width) {
-    return std::string(omission).append(last_characters(text, width - omission.size()));
+    std::string_view end = last_characters(text, width - omission.size());
+    if (end.starts_with('/')) end.remove_prefix(1);  // Else it would read as a relative path.
+    return std::string(omission).append(end);
 }
 
 std::string cut_end(std::string_view text, std::size_t width) {
     return std::string(first_characters(text, width - omission.size())).append(omission);
 }
 
-// Gives up outer namespaces if that is enough; else keeps the innermost name whole if there is room for it.
+// Gives up parameters, or outer namespaces, if that is enough; else keeps the innermost name whole if there
+// is room for it.
 std::string cut_name(std::string_view text, std::size_t width) {
     const std::size_t kept = width - omission.size();
+    const bool has_parameters = text.ends_with(')') || text.ends_with(") const");
+    if (has_parameters && text_width(text.substr(0, text.find('(', 1))) < kept) return cut_end(text, width);
     const std::string_view scopes = text.substr(0, text.find_first_of("<{"));
     const std::size_t scope = scopes.find("::", text.size() - last_characters(text, kept).size());
     if (scope != std::string_view::npos) return std::string(omission).append(text.substr(scope));

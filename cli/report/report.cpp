@@ -31,7 +31,8 @@ std::vector<std::string> report_inputs(const Arguments& arguments) {
 SummaryOptions summary_options(const Arguments& arguments, const ReportRequest& request) {
     const Format format = request.format;
     SummaryOptions options{.filter = parse_filter(arguments),
-                           .keep_samples = format == Format::firefox || format == Format::html};
+                           .keep_samples = format == Format::firefox || format == Format::html,
+                           .by_latency = arguments.has("mem-mode")};
     if (format == Format::pprof) options.keys = {SortKey::tid};
     if (format == Format::text || format == Format::json || format == Format::csv)
         options.keys = request.keys;
@@ -66,8 +67,8 @@ int run_report(const Arguments& arguments) {
         throw UsageError("the pprof format is binary; write it to a file with -o");
     }
 
-    Summary summary = summarize_inputs(inputs, summary_options(arguments, request),
-                                       import_options(arguments, request.needs_lines()));
+    const SummaryOptions wanted = summary_options(arguments, request);
+    Summary summary = summarize_inputs(inputs, wanted, import_options(arguments, request.needs_lines()));
     check_recorded(summary);
     std::vector<Warning> warnings = report_warnings(summary);
     for (std::uint32_t row = 0; row < summary.events.size() && request.relative; ++row) {
@@ -158,10 +159,10 @@ Subcommand report_subcommand() {
             {"no-inline", 0, "", "Show real functions only."},
             {"full-names", 0, "", "Neither fold template arguments nor cut names to fit."},
             {"branch-stack", 'b', "", "Count branches, by default by comm,dso_from,symbol_from,symbol_to."},
-            {"mem-mode", 0, "", "Sort by default by mem,tlb,dso,symbol."},
             source_dir_option,
             prefix_map_option,
             no_code_option,
+            {"mem-mode", 0, "", "Weigh samples by latency, by default by mem,tlb,dso,symbol."},
             symfs_option,
             {"quiet", 'q', "", "Print no warnings."},
             {"stdio", 0, "", "Use no pager."},

@@ -47,6 +47,10 @@ Format format_for(const std::string& path) {
     return Format::text;
 }
 
+bool is_branch_key(SortKey key) {
+    return key >= SortKey::dso_from;
+}
+
 SortKey parse_key(const std::string& word) {
     constexpr std::pair<std::string_view, SortKey> synonyms[] = {
         {"sym", SortKey::symbol},           {"sym_from", SortKey::symbol_from},
@@ -72,7 +76,6 @@ std::vector<SortKey> parse_keys(const Arguments& arguments) {
         const SortKey key = parse_key(word);
         if (std::find(keys.begin(), keys.end(), key) == keys.end()) keys.push_back(key);
     }
-    const auto is_branch_key = [](SortKey key) { return key >= SortKey::dso_from; };
     if (arguments.has("branch-stack") && !keys.empty() &&
         std::none_of(keys.begin(), keys.end(), is_branch_key)) {
         throw UsageError(
@@ -122,6 +125,7 @@ void check_combination(const ReportRequest& request) {
     if (request.most_frames && !request.tree_side)
         throw UsageError("--max-stack limits a call tree, and needs -g");
     if (format == Format::text || format == Format::json) return;
+    if (request.counts_branches() && format != Format::csv) refuse("counting branches");
     if (request.function) refuse("--function");
     if (request.most_frames) refuse("--max-stack");
     if (request.tree_side && format == Format::csv) refuse("-g (--call-graph)");
@@ -166,6 +170,10 @@ ReportRequest::ReportRequest(const Arguments& arguments)
       function(arguments.text("function")) {
     parse_call_graph(arguments, *this);
     check_combination(*this);
+}
+
+bool ReportRequest::counts_branches() const {
+    return std::any_of(keys.begin(), keys.end(), is_branch_key);
 }
 
 bool ReportRequest::needs_lines() const {

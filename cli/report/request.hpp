@@ -23,6 +23,7 @@ struct ReportRequest {
 
     /// Whether the output shows source lines or inlined functions.
     bool needs_lines() const;
+    bool counts_branches() const;
     bool has_table() const noexcept { return format == Format::json || (!tree_side && !function); }
 
     Format format;

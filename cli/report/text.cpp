@@ -58,7 +58,10 @@ std::string describe_samples(const SampledEvent& event, const EventSummary& tota
     }
     if (branches || totals.cost.samples == 0) return text;
     return fmt::format("{}, worth {}{}; {}", text, format_period(totals.cost.period, event),
-                       event.unit == "ns" ? "" : " events", describe_stacks(totals));
+                       event.unit == "ns"   ? ""
+                       : event.unit.empty() ? " events"
+                                            : " " + event.unit,
+                       describe_stacks(totals));
 }
 
 TextColumn empty_column(SortKey key) {
@@ -105,8 +108,7 @@ public:
     void write(const Section& section) {
         const SampledEvent& event = profile_.events[section.event];
         const EventSummary& totals = summary_.events[section.event];
-        const bool branches = std::any_of(request_.keys.begin(), request_.keys.end(),
-                                          [](SortKey key) { return key >= SortKey::dso_from; });
+        const bool branches = request_.counts_branches();
         write_fact(out_, "Event", describe_event(event), style_);
         write_fact(out_, branches ? "Branches" : "Samples", describe_samples(event, totals, branches),
                    style_);
@@ -203,7 +205,7 @@ private:
             keys.erase(keys.begin());
         }
 
-        TextColumn self{"Self"}, total{"Total"}, samples{"Samples"};
+        TextColumn self{"Self"}, total{"Total"}, samples{request_.counts_branches() ? "Branches" : "Samples"};
         for (const Row* row : rows) {
             add_share(self, row->self, totals);
             add_share(total, row->total, totals);

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <linux/perf_event.h>
 #include <prof/error.hpp>
 #include <prof/formats/firefox.hpp>
 
@@ -250,6 +251,7 @@ private:
                 {"oscpu", "Linux " + origin.kernel_release},
                 {"CPUName", origin.cpu_model},
                 {"logicalCPUs", origin.cpu_count},
+                {"sampleUnits", {{"time", "ms"}, {"eventDelay", "ms"}, {"threadCPUDelta", "ns"}}},
                 {"categories", categories},
                 {"markerSchema", Json::array()},
                 {"extra", Json::array({{{"label", "Quality of the recording"}, {"entries", entries}}})}};
@@ -298,6 +300,10 @@ private:
         }
         Json table = columns.finish();
         if (!periods.vary && !in_time) table["weight"] = nullptr;
+        if (sampled.type == PERF_TYPE_SOFTWARE && sampled.config <= PERF_COUNT_SW_TASK_CLOCK &&
+            sampled.unit == "ns") {
+            for (const std::size_t row : rows) table["threadCPUDelta"].push_back(samples_.period[row]);
+        }
         table["weightType"] = in_time ? "tracing-ms" : "samples";
         return table;
     }

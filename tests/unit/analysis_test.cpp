@@ -258,7 +258,7 @@ BOOST_AUTO_TEST_CASE(every_reason_for_doubt_is_told) {
     const std::string text = all_warnings(builder.summary());
     for (const std::string_view part :
          {"incomplete", "lost 11 records", "dropped 12 samples", "of 13 samples", "14 times",
-          "with 25 of cpu-clock", "40.0% of stacks are truncated", "60.0% of samples: app is stripped",
+          "with 25 of cpu-clock", "40.0% of stacks are truncated", "app (60.0% of samples): it is stripped",
           "A note."}) {
         BOOST_TEST(has(text, part), part << " is not in " << text);
     }

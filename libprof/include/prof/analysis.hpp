@@ -92,6 +92,8 @@ struct SummaryOptions {
     /// by thread, CPU, memory access or branch only if a key here needs it.
     std::vector<SortKey> keys;
     bool keep_samples = false;  ///< Also fill Summary::samples, for outputs that show time.
+    bool by_latency =
+        false;  ///< Take each sample's weight for its period; events then have the unit "cycles".
 };
 
 enum class DetailId : std::uint32_t {};

@@ -178,17 +178,25 @@ private:
                (cpus.empty() || std::find(cpus.begin(), cpus.end(), cpu) != cpus.end());
     }
 
+    std::uint64_t period_of(const SampleBatch& batch, std::size_t row) const {
+        if (!options_.by_latency) return batch.period[row];
+        return batch.weight.empty() ? 0 : batch.weight[row];
+    }
+
     void add(const Profile& profile, const SampleBatch& batch) {
         judge_new_rows(profile);
         for (std::size_t row = 0; row < batch.size(); ++row) {
             if (!is_in_view(batch.time[row], batch.cpu[row])) continue;
             const auto branches = batch.branches.empty() ? std::span<const Branch>() : batch.branches[row];
-            const Cost cost =
-                apart_.branches ? Cost{branches.size(), branches.size()} : Cost{1, batch.period[row]};
+            const std::uint64_t period = period_of(batch, row);
+            const Cost cost = apart_.branches ? Cost{branches.size(), branches.size()} : Cost{1, period};
             sums_.summary.events[batch.event[row]].unfiltered += cost;
             const ThreadId thread = threads_[batch.thread[row]];
             if (thread == none<ThreadId>) continue;
-            if (options_.keep_samples) sums_.summary.samples.append(batch, row);
+            if (options_.keep_samples) {
+                sums_.summary.samples.append(batch, row);
+                sums_.summary.samples.period.back() = period;
+            }
             if (!apart_.branches) {
                 const DetailId detail =
                     apart_.any_detail() ? sums_.detail(apart_.detail(batch, row)) : DetailId{};
@@ -314,8 +322,9 @@ Summary Summarizer::finish() {
     summary.keys = state_->options.keys;
     summary.inputs = state_->inputs;
     for (std::uint32_t row = 0; row < summary.events.size(); ++row) {
-        summary.events[EventId{row}].selected =
-            is_selected(summary.filter, summary.profile.events[EventId{row}]);
+        SampledEvent& event = summary.profile.events[EventId{row}];
+        summary.events[EventId{row}].selected = is_selected(summary.filter, event);
+        if (state_->options.by_latency) event.unit = "cycles";
     }
     for (const SampleSum& sum : summary.sums) {
         EventSummary& event = summary.events[sum.event];

@@ -17,7 +17,7 @@ using Kind = Warning::Kind;
 
 constexpr std::uint64_t enough_samples = 100;  // A share is then right to within 10 points.
 constexpr double least_percent = 0.5;          // Less changes no conclusion, and would bury what does.
-constexpr std::size_t most_modules = 4;
+constexpr std::size_t most_modules = 6;
 
 std::string counted(std::uint64_t count, std::string_view noun) {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
@@ -88,17 +88,22 @@ private:
         } else if (samples_ == 0) {
             add(Kind::few_samples, "There are no samples.", record_more);
         }
+        std::string counts;
+        std::uint64_t fewest = enough_samples;
         for (std::uint32_t row = 0; row < summary_.events.size(); ++row) {
             const SampledEvent& event = profile_.events[EventId{row}];
             const std::uint64_t samples = summary_.events[EventId{row}].cost.samples;
             if (samples == 0 || samples >= enough_samples || is_exhaustive(event)) continue;
-            // Two standard errors of a share of one half.
-            const double error = 100 / std::sqrt(static_cast<double>(samples));
-            add(Kind::few_samples,
-                fmt::format("Too few samples to trust: with {} of {}, a share can be off by {:.0f} points.",
-                            samples, event.name, error),
-                record_more);
+            counts += fmt::format("{}{} of {}", counts.empty() ? "" : ", ", samples, event.name);
+            fewest = std::min(fewest, samples);
         }
+        if (counts.empty()) return;
+        const double error =
+            100 / std::sqrt(static_cast<double>(fewest));  // Two standard errors of one half.
+        add(Kind::few_samples,
+            fmt::format("Too few samples to trust: with {}, a share can be off by {:.0f} points.", counts,
+                        error),
+            record_more);
     }
 
     void check_stacks() {
@@ -168,20 +173,25 @@ private:
         std::stable_sort(modules.begin(), modules.end(), [&](std::uint32_t left, std::uint32_t right) {
             return samples[left] > samples[right];
         });
-        std::string others;
-        for (std::size_t rank = 0; rank < modules.size(); ++rank) {
-            const Module& module = profile_.modules[ModuleId{modules[rank]}];
-            const double share = percent(samples[modules[rank]], samples_);
-            if (rank >= most_modules) {
-                others += fmt::format("{}{} ({:.1f}%)", others.empty() ? "" : ", ", module.name, share);
-                continue;
-            }
-            const auto [cause, remedy] = why_unnamed(module);
+        // One warning for each cause.
+        while (!modules.empty()) {
+            const Explanation why = why_unnamed(profile_.modules[ModuleId{modules.front()}]);
+            std::string list;
+            std::size_t count = 0;
+            std::erase_if(modules, [&](std::uint32_t row) {
+                const Module& module = profile_.modules[ModuleId{row}];
+                if (why_unnamed(module).cause != why.cause) return false;
+                if (++count > most_modules) return true;
+                list += fmt::format("{}{} ({:.1f}%{})", count == 1 ? "" : ", ", module.name,
+                                    percent(samples[row], samples_), count == 1 ? " of samples" : "");
+                return true;
+            });
+            if (count > most_modules) list += fmt::format(" and {} more", count - most_modules);
             add(Kind::missing_symbols,
-                fmt::format("Symbols are missing in {:.1f}% of samples: {} {}.", share, module.name, cause),
-                remedy);
+                fmt::format("Symbols are missing for {}: {} {}.", list, count == 1 ? "it" : "each",
+                            why.cause),
+                why.remedy);
         }
-        if (!others.empty()) add(Kind::missing_symbols, "Symbols are also missing for " + others + ".");
     }
 
     const Summary& summary_;
