@@ -244,9 +244,8 @@ Subcommand diff_subcommand() {
             "noise.",
         .options = with_filter_options({
             {"fail-above", 0, "PERCENT",
-             "Exit with 3 if the whole, or a function, grew by more than this and by more than noise. A "
-             "function must "
-             "also have grown by 1% of the whole."},
+             "Exit with 3 if the whole, or a function, grew by more than this and by more than noise. "
+             "A function must also have grown by 1% of the whole."},
             {"output", 'o', "FILE", "Write here. Without --format, the name's ending chooses the format."},
             {"format", 0, "text|json|html", "What to write. Default: text."},
             {"children", 0, "", "Compare total cost, which includes callees, instead of self cost."},

@@ -74,3 +74,19 @@ def corpus():
     if not os.environ.get("PROF_CORPUS"):
         pytest.skip("PROF_CORPUS does not name the folder of perf.data files")
     return Path(os.environ["PROF_CORPUS"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def recorded(prefix, scratch, build):
+    """recorded("split.c", 500) is a recording of that workload and its arguments, made once."""
+    paths = {}
+
+    def record_workload(source, *arguments, flags=()):
+        key = (source, arguments, flags)
+        if key not in paths:
+            path = scratch / f"recording{len(paths)}.data"
+            Prof(prefix, scratch)("record", "-e", "cpu-clock", "-o", path, "--", build(source, *flags), *arguments)
+            paths[key] = path
+        return paths[key]
+
+    return record_workload

@@ -162,7 +162,6 @@ constexpr std::string_view record_memory = "Record a memory event with -d.";
 constexpr Need needs_latency{PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT, "latencies", record_memory};
 
 std::optional<Need> need_of(SortKey key) {
-    if (key == SortKey::cpu) return needs_cpu;
     if (key >= SortKey::dso_from) return Need{PERF_SAMPLE_BRANCH_STACK, "branches", "Record with -b."};
     if (key == SortKey::latency) return needs_latency;
     if (key >= SortKey::memory_level) return Need{PERF_SAMPLE_DATA_SRC, "data sources", record_memory};

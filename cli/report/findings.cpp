@@ -100,6 +100,12 @@ std::vector<Section> find_sections(const Summary& summary, const ReportRequest& 
 
 std::vector<Warning> report_warnings(const Summary& summary) {
     std::vector<Warning> all = warnings(summary);
+    const auto lacks_cpu = [&](const SampleSum& sum) { return summary.details[sum.detail].cpu < 0; };
+    if (std::count(summary.keys.begin(), summary.keys.end(), SortKey::cpu) != 0 &&
+        std::any_of(summary.sums.begin(), summary.sums.end(), lacks_cpu)) {
+        all.push_back({Warning::Kind::note, "CPU -1 stands for samples whose CPU was not recorded.",
+                       "Record with prof, or with perf record --sample-cpu."});
+    }
     const auto is_line_key = [](SortKey key) { return key == SortKey::srcfile || key == SortKey::srcline; };
     if (std::none_of(summary.keys.begin(), summary.keys.end(), is_line_key)) return all;
     const Profile& profile = summary.profile;

@@ -28,7 +28,7 @@ struct Section {
 /// One for each selected event. Throws if --function names nothing that was sampled.
 std::vector<Section> find_sections(const Summary& summary, const ReportRequest& request);
 
-/// The summary's warnings, and one if the sort keys need source lines that samples lack.
+/// The summary's warnings, and those about sort keys that samples have no value for.
 std::vector<Warning> report_warnings(const Summary& summary);
 
 }  // namespace prof::cli

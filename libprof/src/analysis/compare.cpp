@@ -36,7 +36,7 @@ struct Side {
         const std::vector<SampleSum> sums = sums_of(summary, event);
         LabelTree tree;
         const auto nodes = place_stacks(profile, sums, [&](NodeId node, const Stack& stack) {
-            return tree.child(node, labels[index(profile.locations[stack.location].function)]);
+            return tree.below(node, labels[index(profile.locations[stack.location].function)]);
         });
         return costs_by_label(tree, self_costs(tree, sums, nodes), label_count);
     }

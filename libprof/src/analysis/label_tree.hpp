@@ -24,10 +24,12 @@ public:
     };
 
     std::uint32_t number(std::uint32_t first, std::uint32_t second) {
-        return numbers_.intern(base::pair_key(first, second), [&] {
-            pairs_.push_back({first, second});
-            return size() - 1;
-        });
+        return numbers_.intern(base::pair_key(first, second), [&] { return append(first, second); });
+    }
+    /// A new number, which number() will never give.
+    std::uint32_t append(std::uint32_t first, std::uint32_t second) {
+        pairs_.push_back({first, second});
+        return size() - 1;
     }
     Pair operator[](std::uint32_t number) const noexcept { return pairs_[number]; }
     std::uint32_t size() const noexcept { return static_cast<std::uint32_t>(pairs_.size()); }
@@ -43,6 +45,10 @@ class LabelTree {
 public:
     /// `parent` is no_node for a root.
     NodeId child(NodeId parent, Label label) { return nodes_.number(parent, label); }
+    /// Like child(), but merges only a label's repeats. Much faster, where only costs by label are wanted.
+    NodeId below(NodeId parent, Label label) {
+        return parent != no_node && nodes_[parent].second == label ? parent : nodes_.append(parent, label);
+    }
     NodeId parent(NodeId node) const noexcept { return nodes_[node].first; }
     Label label(NodeId node) const noexcept { return nodes_[node].second; }
     std::uint32_t size() const noexcept { return nodes_.size(); }

@@ -31,9 +31,7 @@ public:
     void add(const std::vector<SampleSum>& sums) {
         spans_.resize(profile_.locations.size());
         const auto nodes = place_stacks(profile_, sums, [&](NodeId node, const Stack& stack) {
-            for (const Label label : labels_at(stack.location)) {
-                if (node == no_node || tree_.label(node) != label) node = tree_.child(node, label);
-            }
+            for (const Label label : labels_at(stack.location)) node = tree_.below(node, label);
             return node;
         });
         outermost_ = tree_.outermost();

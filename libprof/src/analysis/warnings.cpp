@@ -143,7 +143,7 @@ private:
         const auto nodes = place_stacks(profile_, summary_.sums, [&](NodeId node, const Stack& stack) {
             const Location& location = profile_.locations[stack.location];
             return is_lacking(location.module) && is_unnamed(location)
-                       ? tree.child(node, index(location.module))
+                       ? tree.below(node, index(location.module))
                        : node;
         });
         const auto costs = costs_by_label(tree, self_costs(tree, summary_.sums, nodes), samples.size());
