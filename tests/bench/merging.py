@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-WORKLOAD = Path(__file__).parent.parent / "workloads" / "containers.cpp"
+WORKLOAD = Path(__file__).parent.parent / "workloads" / "word_tally.cpp"
 
 
 def usage(*command: str | Path) -> tuple[float, float]:

@@ -44,9 +44,11 @@ def test_pprof(prof, phases, build, folder):
 
     def pprof(*arguments):
         environment = {"HOME": str(folder), **os.environ}
-        return run("go", "tool", "pprof", "-sample_index=samples", *arguments, folder / "profile.pb.gz", env=environment).stdout
+        command = ["go", "tool", "pprof", "-sample_index=samples", *arguments, folder / "profile.pb.gz"]
+        return run(*command, env=environment).stdout
 
-    top = {words[5]: (int(words[0]), int(words[3])) for words in map(str.split, pprof("-top").splitlines()) if len(words) > 5 and words[0].isdigit()}
+    lines = re.findall(r"^ *(\d+) +\S+% +\S+% +(\d+) +\S+% +(\S+)", pprof("-top"), re.MULTILINE)
+    top = {name: (int(flat), int(cumulative)) for flat, cumulative, name in lines}
     rows = rows_by(prof, phases, "inline")
     for name in ("spin", "first", "second", "main"):
         assert top[name] == (rows[name]["samples"], rows[name]["total_samples"])
@@ -65,7 +67,8 @@ def test_firefox_tables_hold_the_folded_stacks(prof, phases, folder):
     found = Counter()
     for thread in profile["threads"]:
         for table in ("samples", "stackTable", "frameTable", "funcTable", "resourceTable", "nativeSymbols"):
-            assert {len(column) for column in thread[table].values() if isinstance(column, list)} == {thread[table]["length"]}
+            lengths = {len(column) for column in thread[table].values() if isinstance(column, list)}
+            assert lengths == {thread[table]["length"]}
         assert thread["samples"]["time"] == sorted(thread["samples"]["time"])
         for stack in thread["samples"]["stack"]:
             names = []
@@ -120,11 +123,10 @@ def drawn(prof, *arguments):
     svg = ElementTree.fromstring(run("dot", "-Tsvg", input=prof("report", "--format", "dot", *arguments).stdout).stdout)
     groups = svg.findall(".//{*}g")
     names = {group.findtext("{*}title"): group.findtext("{*}text") for group in groups if group.get("class") == "node"}
-    edges = {
-        tuple(names[end] for end in group.findtext("{*}title").split("->")): float(group.findtext("{*}text").strip("\xa0 %"))
-        for group in groups
-        if group.get("class") == "edge"
-    }
+    edges = {}
+    for edge in (group for group in groups if group.get("class") == "edge"):
+        caller, callee = edge.findtext("{*}title").split("->")
+        edges[names[caller], names[callee]] = float(edge.findtext("{*}text").strip("\xa0 %"))
     return set(names.values()), edges
 
 
@@ -140,7 +142,8 @@ def test_csv_has_the_rows_of_json(prof, phases, folder):
     prof("report", "-i", phases, "-s", "comm,srcfile", "-o", "TABLE.CSV")
     table = list(csv.DictReader(io.StringIO((folder / "TABLE.CSV").read_text())))
     rows = prof.report("-i", phases, "-s", "comm,srcfile")["events"][0]["rows"]
-    assert [{key: line[key] for key in rows[0]} for line in table] == [{key: str(value) for key, value in row.items()} for row in rows]
+    for line, row in zip(table, rows, strict=True):
+        assert all(line[key] == str(value) for key, value in row.items())
     assert table[0]["srcfile"] == str(WORKLOADS / "phases.c")
 
 

@@ -105,7 +105,8 @@ def test_filters(prof, recorded, folder):
 def test_clock_time_range_selects_what_perf_selects(prof, build, folder):
     need("perf")
     run("perf", "record", "-N", "-o", "perf.data", "-e", "cpu-clock:u", "--", build("phases.c"), 100, 100, cwd=folder)
-    times = [line.strip(" :") for line in run("perf", "script", "-i", "perf.data", "--ns", "-F", "time", cwd=folder).stdout.splitlines()]
+    script = run("perf", "script", "-i", "perf.data", "--ns", "-F", "time", cwd=folder).stdout
+    times = [line.strip(" :") for line in script.splitlines()]
     assert first_event(prof, "--time", f"{times[10]},{times[29]}")["samples"] == 20
     assert first_event(prof, "--time", f",{times[4]} {times[-3]},")["samples"] == 8
 
@@ -151,13 +152,13 @@ def on_terminal(prof, columns, *arguments, **environment):
 @pytest.mark.parametrize("columns", [80, 100])
 @pytest.mark.parametrize("view", [[], ["-g"], ["-g", "callee"], ["-s", "srcline,inline"]])
 def test_template_heavy_output_fits_the_terminal(prof, recorded, columns, view):
-    text = on_terminal(prof, columns, "report", "-i", recorded("containers.cpp", 600), *view, NO_COLOR="1")
+    text = on_terminal(prof, columns, "report", "-i", recorded("word_tally.cpp", 600), *view, NO_COLOR="1")
     assert "\033" not in text
     assert max(len(line) for line in text.splitlines()[:40]) <= columns
 
 
 def test_templates_fold_but_rows_stay_apart(prof, recorded):
-    data = recorded("containers.cpp", 600)
+    data = recorded("word_tally.cpp", 600)
     assert "\033[31m" in on_terminal(prof, 100, "report", "-i", data)
     names = [line.split(None, 3)[3] for line in body(prof("report", "-i", data, "-s", "symbol").stdout)]
     assert len(set(names)) == len(names)

@@ -1,5 +1,5 @@
-// Long template names, two instances of one template, and overloads. Usage: word_tally [MILLISECONDS of CPU
-// time]
+// Long template names, two instances of one template, and overloads.
+// Usage: word_tally [MILLISECONDS of CPU time]
 #include <algorithm>
 #include <cstdlib>
 #include <ctime>
