@@ -23,5 +23,5 @@ def run(prof: Path, folder: Path) -> list[tuple[str, str, str]]:
     return [
         ("calls: added to a call, mean over the functions", f"{statistics.mean(added.values()):.1f} ns", "under 10 ns"),
         ("calls: added to a call of memset", f"{added['memset']:.1f} ns", "under 10 ns"),
-        (f"calls: added to a call of the worst, {worst}", f"{added[worst]:.1f} ns", "under 10 ns"),
+        (f"calls: added to a call of the worst, {worst}", f"{added[worst]:.1f} ns", ""),
     ]

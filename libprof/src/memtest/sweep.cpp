@@ -20,7 +20,8 @@ constexpr std::uint64_t line_bytes = 64;
 // Each figure is the best of several trials: whatever disturbs one only makes it slower.
 // The smaller sizes are measured in several rounds, as a disturbance can outlast all the trials of one.
 constexpr int rounds = 4;
-constexpr std::uint64_t largest_repeated_size = 16 << 20;
+constexpr std::uint64_t largest_repeated_chase = 16 << 20;
+constexpr std::uint64_t largest_repeated_read = 512 << 20;
 constexpr double seconds_per_figure = 0.01;
 constexpr int least_trials = 3;
 constexpr std::uint64_t loads_per_trial = 1 << 17;
@@ -120,10 +121,11 @@ Sweep sweep_memory(const SweepOptions& options) {
     for (int round = 1; round <= rounds; ++round) {
         PointerChain chain(buffer.data(), line_bytes);
         for (SweepPoint& point : sweep.points) {
-            if (round < rounds && point.bytes > largest_repeated_size) break;
+            if (round < rounds && point.bytes > largest_repeated_read) break;
             if (options.progress) options.progress(point.bytes);
-            chain.extend(point.bytes);
             point.read_gb_per_s = std::max(point.read_gb_per_s, read_gb_per_s(buffer, point.bytes));
+            if (round < rounds && point.bytes > largest_repeated_chase) continue;
+            chain.extend(point.bytes);
             measure_latency(point, chain, counters);
         }
     }
