@@ -29,6 +29,7 @@ zstd_dep = dependency('libzstd')
 subdir('libprof')
 subdir('formats')
 subdir('cli')
+install_subdir('docs', install_dir: get_option('datadir') / 'doc/prof', strip_directory: true)
 if get_option('tests') and not meson.is_subproject()
   subdir('tests/unit')
 endif

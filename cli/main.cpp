@@ -19,21 +19,6 @@ constexpr int own_failure_status = 125;  // Told apart from a profiled command's
 constexpr int not_executable_status = 126;
 constexpr int not_found_status = 127;
 
-std::vector<Subcommand> all_subcommands() {
-    std::vector<Subcommand> all;
-    all.push_back(stat_subcommand());
-    all.push_back(list_subcommand());
-    all.push_back(report_subcommand());
-    all.push_back(annotate_subcommand());
-    all.push_back(diff_subcommand());
-    all.push_back(script_subcommand());
-    all.push_back(convert_subcommand());
-    all.push_back(record_subcommand());
-    all.push_back(memtest_subcommand());
-    all.push_back(calls_subcommand());
-    return all;
-}
-
 int print(const std::string& text) {
     Output output;
     output.stream() << text;

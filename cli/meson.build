@@ -10,7 +10,6 @@ cli_sources = files(
   'input.cpp',
   'interrupts.cpp',
   'list.cpp',
-  'main.cpp',
   'memtest/json.cpp',
   'memtest/memtest.cpp',
   'memtest/page.cpp',
@@ -18,6 +17,7 @@ cli_sources = files(
   'record.cpp',
   'page_output.cpp',
   'page_text.cpp',
+  'subcommands.cpp',
   'target.cpp',
   'terminal.cpp',
   'text_plot.cpp',
@@ -33,11 +33,19 @@ foreach folder : get_option('bindir').split('/')
   bin_to_lib += '../'
 endforeach
 
+cli_deps = [formats_dep, fmt_dep, json_dep, threads_dep, dependency('boost', modules: ['program_options'])]
+cli_lib = static_library('cli', cli_sources, include_directories: libprof_private, dependencies: cli_deps, pic: false)
+
 prof_exe = executable(
   'prof',
-  cli_sources,
+  'main.cpp',
   include_directories: libprof_private,
-  dependencies: [formats_dep, fmt_dep, json_dep, threads_dep, dependency('boost', modules: ['program_options'])],
+  link_with: cli_lib,
+  dependencies: cli_deps,
   install: true,
   install_rpath: '$ORIGIN' / bin_to_lib / get_option('libdir'),
 )
+
+if meson.can_run_host_binaries()
+  subdir('reference')
+endif

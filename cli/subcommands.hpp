@@ -1,19 +1,23 @@
 #pragma once
 
+#include <vector>
+
 #include "subcommand.hpp"
 
 namespace prof::cli {
 
-Subcommand stat_subcommand();
-Subcommand list_subcommand();
-Subcommand report_subcommand();
-Subcommand annotate_subcommand();
-Subcommand diff_subcommand();
-Subcommand script_subcommand();
-Subcommand convert_subcommand();
+/// In the order in which help lists them.
+std::vector<Subcommand> all_subcommands();
 
-Subcommand record_subcommand();
-Subcommand memtest_subcommand();
+Subcommand annotate_subcommand();
 Subcommand calls_subcommand();
+Subcommand convert_subcommand();
+Subcommand diff_subcommand();
+Subcommand list_subcommand();
+Subcommand memtest_subcommand();
+Subcommand record_subcommand();
+Subcommand report_subcommand();
+Subcommand script_subcommand();
+Subcommand stat_subcommand();
 
 }  // namespace prof::cli
