@@ -183,6 +183,15 @@ BOOST_AUTO_TEST_CASE(inputs_merge_by_build_id) {
     BOOST_TEST(index(summary.samples.stack[3]) == index(summary.samples.stack[2]));
 }
 
+BOOST_AUTO_TEST_CASE(merging_keeps_whole_and_truncated_stacks_apart) {
+    Summarizer summarizer;
+    for (const StackEnd end : {StackEnd::root, StackEnd::bad_frame, StackEnd::root}) {
+        ProfileBuilder builder;
+        builder.sample(builder.stack("a;b", end)).feed(summarizer);
+    }
+    BOOST_TEST(tree(summarizer.finish()) == "a 0/2 .b 2/2 [truncated] 0/1 .a 0/1 ..b 1/1");
+}
+
 BOOST_AUTO_TEST_CASE(one_kernel_at_two_addresses_merges) {
     Summarizer summarizer;
     for (const std::uint64_t offset : {0x0, 0x200000}) {

@@ -12,7 +12,7 @@ std::string_view without_modifiers(std::string_view event) noexcept;
 
 /// Whether every occurrence of the event was recorded, so that its costs have no sampling error.
 inline bool is_exhaustive(const SampledEvent& event) noexcept {
-    return event.frequency == 0 && event.period == 1;
+    return (event.frequency == 0 && event.period == 1) || event.name == "offcpu-time";
 }
 
 bool is_selected(const Filter& filter, const SampledEvent& event);

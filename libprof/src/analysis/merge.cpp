@@ -7,6 +7,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include "base/id_map.hpp"
+
 namespace prof::analysis {
 namespace {
 
@@ -131,6 +133,17 @@ struct ProfileMerger::State {
         }
     }
 
+    void add_stacks(const Profile& profile, IdMapping& ids) {
+        for (const Stack& own : profile.stacks) {
+            const Stack stack{map_optional(ids.stacks, own.parent), ids.locations[own.location], own.end};
+            // A parent implies the end, so only an outermost frame needs it in its key.
+            const std::uint32_t callers =
+                index(stack.parent) - (stack.parent == none<StackId> ? static_cast<int>(stack.end) : 0);
+            ids.stacks.add(stacks.intern(base::pair_key(callers, stack.location),
+                                         [&] { return merged.stacks.add(stack); }));
+        }
+    }
+
     void add_code(const Profile& profile, const IdMapping& ids) {
         for (const FunctionCode& own : profile.code) {
             const FunctionId function = ids.functions[own.function];
@@ -153,7 +166,7 @@ struct ProfileMerger::State {
     Index<FunctionId, ModuleId, FunctionKind, std::uint64_t, std::string, std::string> functions;
     Index<FrameId, FunctionId, FileId, std::uint32_t, FrameId> frames;
     Index<LocationId, FunctionId, std::uint64_t> locations;
-    Index<StackId, StackId, LocationId, StackEnd> stacks;
+    base::IdMap<StackId> stacks;
 };
 
 ProfileMerger::ProfileMerger(Profile& merged) : state_(new State{merged}) {}
@@ -176,11 +189,7 @@ IdMapping ProfileMerger::add(const Profile& profile) {
     state.add_functions(profile, ids);
     state.add_frames(profile, ids);
     state.add_locations(profile, ids);
-    for (const Stack& own : profile.stacks) {
-        const Stack stack{map_optional(ids.stacks, own.parent), ids.locations[own.location], own.end};
-        ids.stacks.add(
-            state.stacks.intern(state.merged.stacks, {stack.parent, stack.location, stack.end}, stack));
-    }
+    state.add_stacks(profile, ids);
     state.add_code(profile, ids);
     return ids;
 }

@@ -69,16 +69,21 @@ public:
         return threads_.try_emplace(name, thread).first->second;
     }
 
-    void add(const SampleSum& sum) {
-        std::uint32_t context = contexts_.number(index(sum.event), index(sum.thread));
-        // Odd for a context with details, so that the common case takes one look-up less.
-        context =
-            sum.detail == DetailId{} ? context * 2 : detailed_.number(context, index(sum.detail)) * 2 + 1;
-        const std::uint32_t row = rows_.intern(base::pair_key(context, sum.stack), [&] {
-            summary.sums.push_back({sum.event, sum.thread, sum.stack, sum.detail, {}});
-            return static_cast<std::uint32_t>(summary.sums.size() - 1);
-        });
-        summary.sums[row].cost += sum.cost;
+    void add(EventId event, ThreadId thread, StackId stack, DetailId detail, std::uint64_t samples,
+             std::uint64_t period) {
+        if (index(stack) >= latest_.size())
+            latest_.resize(std::size_t{index(stack)} + 1, none<std::uint32_t>);
+        std::uint32_t& row = latest_[index(stack)];
+        if (row == none<std::uint32_t> || summary.sums[row].event != event ||
+            summary.sums[row].thread != thread || summary.sums[row].detail != detail) {
+            const std::uint32_t context =
+                contexts_.number(sources_.number(index(event), index(thread)), index(detail));
+            row = rows_.intern(base::pair_key(context, stack), [&] {
+                summary.sums.push_back({event, thread, stack, detail, {}});
+                return static_cast<std::uint32_t>(summary.sums.size() - 1);
+            });
+        }
+        summary.sums[row].cost += {samples, period};
     }
 
     Summary summary;
@@ -88,9 +93,10 @@ private:
                                  LocationId, bool, bool, std::uint16_t>;
     std::unordered_map<DetailKey, DetailId, boost::hash<DetailKey>> details_;
     std::unordered_map<std::string, ThreadId> threads_;
+    Pairs sources_;
     Pairs contexts_;
-    Pairs detailed_;
     base::IdMap<std::uint32_t> rows_;
+    std::vector<std::uint32_t> latest_;  // By stack: the row last added to, which mostly saves the look-ups.
 };
 
 // `passes(event, thread, stack)` says which samples stay.
@@ -200,14 +206,14 @@ private:
             if (!apart_.branches) {
                 const DetailId detail =
                     apart_.any_detail() ? sums_.detail(apart_.detail(batch, row)) : DetailId{};
-                sums_.add({batch.event[row], thread, batch.stack[row], detail, cost});
+                sums_.add(batch.event[row], thread, batch.stack[row], detail, 1, period);
                 continue;
             }
             SampleDetail detail = apart_.detail(batch, row);
             for (const Branch& branch : branches) {
                 detail.branch = branch;
                 if (!apart_.branch_cycles) detail.branch.cycles = 0;
-                sums_.add({batch.event[row], thread, batch.stack[row], sums_.detail(detail), {1, 1}});
+                sums_.add(batch.event[row], thread, batch.stack[row], sums_.detail(detail), 1, 1);
             }
         }
     }
@@ -243,7 +249,8 @@ public:
         for (const SampleSum& sum : input.sums) {
             ThreadId thread = ids.threads[sum.thread];
             if (!threads_apart_) thread = sums_.first_named(merged.profile.threads[thread].name, thread);
-            sums_.add({ids.events[sum.event], thread, ids.stacks[sum.stack], details[sum.detail], sum.cost});
+            sums_.add(ids.events[sum.event], thread, ids.stacks[sum.stack], details[sum.detail],
+                      sum.cost.samples, sum.cost.period);
         }
         add_samples(input.profile, input.samples, ids);
     }
