@@ -28,10 +28,11 @@ struct PROF_API SampleBatch {
 
     // Optional columns: each is empty, or as long as the others.
     std::vector<std::uint64_t> data_address;
-    std::vector<std::uint64_t> data_source;  ///< A perf_mem_data_src.
-    std::vector<std::uint64_t> weight;       ///< Usually a latency in cycles.
-    ListColumn<Branch> branches;             ///< Most recent first.
-    ListColumn<std::uint8_t> payload;        ///< A tracepoint's raw fields.
+    std::vector<std::uint64_t> data_source;          ///< A perf_mem_data_src.
+    std::vector<std::uint64_t> weight;               ///< Usually a latency in cycles.
+    ListColumn<Branch> branches;                     ///< Most recent first.
+    ListColumn<std::uint8_t> payload;                ///< A tracepoint's raw fields.
+    std::vector<std::uint64_t> instruction_latency;  ///< In cycles; some CPUs give it beside the weight.
 
     std::size_t size() const noexcept { return time.size(); }
     bool empty() const noexcept { return time.empty(); }

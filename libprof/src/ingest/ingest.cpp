@@ -213,6 +213,8 @@ void Ingest::emit(const wire::Sample& sample, Task& task, EventId event, StackId
     if ((fields_ & PERF_SAMPLE_ADDR) != 0) batch_.data_address.push_back(sample.data_address);
     if ((fields_ & PERF_SAMPLE_DATA_SRC) != 0) batch_.data_source.push_back(sample.data_source);
     if ((fields_ & PERF_SAMPLE_WEIGHT_TYPE) != 0) batch_.weight.push_back(sample.weight);
+    if ((fields_ & PERF_SAMPLE_WEIGHT_STRUCT) != 0)
+        batch_.instruction_latency.push_back(sample.instruction_latency);
     if ((fields_ & PERF_SAMPLE_RAW) != 0) batch_.payload.push_back(sample.raw);
     if ((fields_ & PERF_SAMPLE_BRANCH_STACK) == 0) return;
     branches_.clear();

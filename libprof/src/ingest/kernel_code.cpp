@@ -27,6 +27,7 @@ void KernelCode::add_map(const wire::Map& map) {
     if (path.starts_with(kernel_name.substr(0, kernel_name.size() - 1))) {
         if (path.size() > kernel_name.size()) anchor_symbol_ = path.substr(kernel_name.size());
         anchor_address_ = map.offset;
+        text_end_ = map.start + map.size;
         kernel_row_.build_id = map.build_id;
         path = kernel_name;
     } else if (path.starts_with("__entry_SYSCALL_64")) {
@@ -51,7 +52,13 @@ std::string KernelCode::read_recorded_kallsyms(const std::string& build_id) cons
     for (const std::string& path : paths) {
         if (auto text = base::read_file(path)) return std::move(*text);
     }
-    return {};
+    if (!build_id.empty() || !profile_.origin.hostname.empty() || anchor_address_ == 0) return {};
+    // A killed perf names neither kernel nor machine, but only this kernel starts and ends at these bytes.
+    std::string text = base::read_file("/proc/kallsyms").value_or("");
+    const binary::KernelSymbols running(text);
+    const bool same =
+        running.address_of(anchor_symbol_) == anchor_address_ && running.address_of("_etext") == text_end_;
+    return same ? text : "";
 }
 
 void KernelCode::load_symbols() {

@@ -45,6 +45,7 @@ private:
     std::map<std::string, CodeModule> modules_;
     std::string anchor_symbol_;  ///< Tells by how much the kernel has moved since the recording.
     std::uint64_t anchor_address_ = 0;
+    std::uint64_t text_end_ = 0;
     std::uint64_t moved_by_ = 0;
     std::optional<binary::KernelSymbols> symbols_;
     Symbols status_ = Symbols::missing;

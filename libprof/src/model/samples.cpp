@@ -18,7 +18,8 @@ void append_optional(Column& to, std::size_t rows_before, const Column& from, st
 
 void SampleBatch::clear() noexcept {
     [](auto&... columns) { (columns.clear(), ...); }(time, event, thread, cpu, period, stack, load_bias,
-                                                     data_address, data_source, weight, branches, payload);
+                                                     data_address, data_source, weight, branches, payload,
+                                                     instruction_latency);
 }
 
 void SampleBatch::append(const SampleBatch& from, std::size_t row) {
@@ -35,6 +36,7 @@ void SampleBatch::append(const SampleBatch& from, std::size_t row) {
     append_optional(weight, rows_before, from.weight, row);
     append_optional(branches, rows_before, from.branches, row);
     append_optional(payload, rows_before, from.payload, row);
+    append_optional(instruction_latency, rows_before, from.instruction_latency, row);
 }
 
 void SampleCollector::consume(const Profile& /*profile*/, const SampleBatch& batch) {

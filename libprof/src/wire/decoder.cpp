@@ -133,7 +133,11 @@ Sample Decoder::sample(Bytes record, SourceId source) const {
         sample.registers = cursor.take(bytes_of(attr.sample_regs_user));
     if (has(PERF_SAMPLE_STACK_USER)) take_stack(cursor, sample);
     if (has(PERF_SAMPLE_WEIGHT)) sample.weight = cursor.read<Word>();
-    if (has(PERF_SAMPLE_WEIGHT_STRUCT)) sample.weight = static_cast<std::uint32_t>(cursor.read<Word>());
+    if (has(PERF_SAMPLE_WEIGHT_STRUCT)) {
+        const auto weights = cursor.read<perf_sample_weight>();
+        sample.weight = weights.var1_dw;
+        sample.instruction_latency = weights.var2_w;
+    }
     if (has(PERF_SAMPLE_DATA_SRC)) sample.data_source = cursor.read<Word>();
     return sample;
 }

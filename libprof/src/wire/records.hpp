@@ -44,6 +44,7 @@ struct Sample : Identity {
     Bytes stack_field;  ///< All that the dump takes up, with its two sizes.
     std::uint64_t weight = 0;
     std::uint64_t data_source = 0;
+    std::uint16_t instruction_latency = 0;
 };
 
 struct CounterValue {
