@@ -2,8 +2,6 @@
 #include <prof/names.hpp>
 
 #include <boost/locale/utf.hpp>
-#include <cstdlib>
-#include <memory>
 
 // Without this, libiberty declares a basename() that clashes with glibc's.
 #define HAVE_DECL_BASENAME 1
@@ -18,6 +16,29 @@ bool disturbs_display(boost::locale::utf::code_point point) {
            (point >= 0x2066 && point <= 0x2069);
 }
 
+/// Empty if the symbol is malformed or too long. A few hundred bytes that refer back to themselves can
+/// spell a name of gigabytes, which is cut off and marked.
+std::string expand(const std::string& mangled, int options) {
+    constexpr std::size_t longest_symbol = 16384;  // The demangler's stack grows with the symbol.
+    constexpr std::size_t longest_name = 256 << 10;
+    struct TooLong {};
+    const auto append = [](const char* piece, std::size_t size, void* name) {
+        if (static_cast<std::string*>(name)->append(piece, size).size() > longest_name) throw TooLong{};
+    };
+    std::string name;
+    try {
+        // Rust's older symbols are also valid as C++, so Rust comes first.
+        for (const auto demangler : {rust_demangle_callback, cplus_demangle_v3_callback}) {
+            if (mangled.size() <= longest_symbol && demangler(mangled.c_str(), options, append, &name) != 0)
+                break;
+            name.clear();
+        }
+    } catch (const TooLong&) {
+        name += "[cut]";
+    }
+    return name;
+}
+
 }  // namespace
 
 std::string demangle(std::string_view symbol, Parameters parameters) {
@@ -26,11 +47,8 @@ std::string demangle(std::string_view symbol, Parameters parameters) {
     const std::string mangled(symbol.substr(0, symbol.find('@')));
     const int options = DMGL_AUTO | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT |
                         (parameters == Parameters::keep ? DMGL_PARAMS | DMGL_RET_DROP : 0);
-    constexpr std::size_t longest_symbol = 16384;  // The demangler's stack grows with the symbol.
-    const std::unique_ptr<char, decltype(&std::free)> plain(
-        mangled.size() <= longest_symbol ? cplus_demangle(mangled.c_str(), options) : nullptr, &std::free);
-    if (!plain) return std::string(symbol);
-    std::string name = plain.get();
+    std::string name = expand(mangled, options);
+    if (name.empty()) return std::string(symbol);
     if (parameters == Parameters::omit && mangled.find(".cold") != std::string::npos) name += ".cold";
     return name.append(symbol.substr(mangled.size()));
 }
