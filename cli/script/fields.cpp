@@ -30,7 +30,8 @@ constexpr std::array<FieldInfo, field_count> field_infos{{
     {"trace"},
     {"addr", PERF_SAMPLE_ADDR, "-d"},
     {"data_src", PERF_SAMPLE_DATA_SRC, "-d"},
-    {"weight", PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT, "perf record -W"},
+    {"weight", PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT, "-W"},
+    {"ins_lat", PERF_SAMPLE_WEIGHT_STRUCT, "-W"},
     {"ip", PERF_SAMPLE_IP},
     {"sym"},
     {"symoff"},
@@ -139,7 +140,7 @@ Fields FieldChoice::fields_for(const SampledEvent& sampled) const {
     if (!request.replaces_defaults) {
         fields = set_of({comm, tid, cpu, time, event, kind == tracepoint ? trace : period});
         if (kind != tracepoint || has_call_chain(sampled)) fields |= set_of({ip, sym, symoff, dso});
-        if (kind == raw) fields |= set_of({addr, data_src, weight});
+        if (kind == raw) fields |= set_of({addr, data_src, weight, ins_lat});
     }
     fields = (fields | request.added) & ~request.removed;
     if (kind != tracepoint) fields.reset(trace);

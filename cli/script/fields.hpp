@@ -23,6 +23,7 @@ enum Field : std::uint8_t {
     addr,
     data_src,
     weight,
+    ins_lat,
     ip,
     sym,
     symoff,

@@ -140,8 +140,10 @@ void Printer::add_sample(const Profile& profile, const SampleBatch& batch, std::
         add_address(text_, location.address + batch.load_bias[row]);
         add_frame(profile, location, frame, 0, fields);
     }
-    if ((fields[brstacksym] || fields[brstackoff]) && !batch.branches.empty())
-        add_branches(profile, batch.branches[row], fields);
+    for (const Field style : {brstacksym, brstackoff}) {
+        if (fields[style] && !batch.branches.empty())
+            add_branches(profile, batch.branches[row], style, fields[dso]);
+    }
     text_ += '\n';
 }
 
@@ -176,6 +178,7 @@ void Printer::add_details(const Profile& profile, const SampleBatch& batch, std:
         text_.append(described).append(data_source_width_ - described.size(), ' ');
     }
     if (fields[weight]) fmt::format_to(std::back_inserter(text_), "{:16}", value(batch.weight));
+    if (fields[ins_lat]) fmt::format_to(std::back_inserter(text_), "{:16}", value(batch.instruction_latency));
 }
 
 void Printer::add_call_chain(const Profile& profile, StackId stack, EventId sampled) {
@@ -243,19 +246,20 @@ void Printer::add_module(const Location& location) {
     text_.append(1, '(').append(module_paths_[location.module]).append(1, ')');
 }
 
-void Printer::add_branches(const Profile& profile, std::span<const Branch> branches, Fields fields) {
+void Printer::add_branches(const Profile& profile, std::span<const Branch> branches, Field style,
+                           bool with_module) {
     const auto add_end = [&](LocationId id) {
         const Location& location = profile.locations[id];
-        if (fields[brstacksym]) {
+        if (style == brstacksym) {
             add_symbol(profile, location.function, location, 0, true);
         } else {
             fmt::format_to(std::back_inserter(text_), "0x{:x}", location.address);
         }
-        if (fields[dso]) add_module(location);
+        if (with_module) add_module(location);
         text_ += '/';
     };
     for (const Branch& branch : branches) {
-        if (!fields[brstacksym]) text_ += ' ';
+        if (style == brstackoff) text_ += ' ';
         add_end(branch.from);
         add_end(branch.to);
         const char prediction = branch.predicted ? 'P' : branch.mispredicted ? 'M' : '-';

@@ -53,7 +53,8 @@ private:
     void add_symbol(const Profile& profile, FunctionId function, const Location& location,
                     std::uint64_t shift, bool with_offset);
     void add_module(const Location& location);
-    void add_branches(const Profile& profile, std::span<const Branch> branches, Fields fields);
+    void add_branches(const Profile& profile, std::span<const Branch> branches, Field style,
+                      bool with_module);
 
     const Layout& layout_;
     std::ostream& out_;

@@ -109,7 +109,7 @@ Subcommand script_subcommand() {
             input_option,
             {"fields", 'F', "FIELDS",
              "What to print, from comm, pid, tid, cpu, time, period, event, trace, addr, data_src, "
-             "weight, "
+             "weight, ins_lat, "
              "ip, sym, symoff, dso, srcline, brstacksym and brstackoff. +FIELD and -FIELD change the "
              "default. "
              "A prefix hw:, sw:, trace:, raw: or break: limits the list to events of that type."},

@@ -22,7 +22,7 @@ public:
         for (auto left = below(5); left > 0; --left) revise_location();
         if (below(2) == 0) add_code();
         SampleBatch batch;
-        const std::uint64_t optional_columns = below(32);
+        const std::uint64_t optional_columns = below(64);
         while (batch.size() < sample_count) add_sample(batch, optional_columns);
         return batch;
     }
@@ -118,6 +118,7 @@ private:
         if ((optional_columns & 1) != 0) batch.data_address.push_back(number());
         if ((optional_columns & 2) != 0) batch.data_source.push_back(number());
         if ((optional_columns & 4) != 0) batch.weight.push_back(number());
+        if ((optional_columns & 32) != 0) batch.instruction_latency.push_back(number());
         if ((optional_columns & 8) != 0) {
             std::vector<Branch> branches(below(4));
             for (Branch& branch : branches) {

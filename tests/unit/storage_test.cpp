@@ -106,7 +106,7 @@ Lines sample_rows(const SampleBatch& s) {
         };
         rows.push_back(row(s.time[i], s.event[i], s.thread[i], s.cpu[i], s.period[i], s.stack[i],
                            s.load_bias[i], optional(s.data_address), optional(s.data_source),
-                           optional(s.weight)));
+                           optional(s.weight), optional(s.instruction_latency)));
         if (!s.payload.empty()) rows.back().append(s.payload[i].begin(), s.payload[i].end());
         if (s.branches.empty()) continue;
         for (const Branch& b : s.branches[i])

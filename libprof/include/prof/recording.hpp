@@ -27,7 +27,9 @@ PROF_API Profile read_recording(const ByteSource& source, SampleSink& sink);
 /// thread is more than a few MB behind. A failed write is thrown by a later call.
 class PROF_API RecordingWriter : public SampleSink {
 public:
-    static constexpr int default_compression_level = 6;
+    /// Levels are zstd's, from 1 to 22. The default picks one for each chunk, so that it keeps up with any
+    /// rate.
+    static constexpr int default_compression_level = 0;
 
     /// Checks that `path` ("-" is standard output) can be written, but leaves a file there untouched until
     /// the first flush, which keeps it as `path`.old. The new file has mode 0600.

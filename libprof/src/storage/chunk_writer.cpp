@@ -19,6 +19,14 @@ std::size_t checked(std::size_t result) {
     return result;
 }
 
+// Only zstd's optimal parser sees that short matches in these columns cost more than they save, which is
+// worth 5%. It manages a few MB a second, so it gets the small chunks of an ordinary rate, and the code at
+// the end.
+int automatic_level(const PlainChunk& chunk) noexcept {
+    const std::size_t small = chunk.type == ChunkType::code ? 256 << 10 : 48 << 10;
+    return chunk.content.bytes().size() <= small ? 15 : 5;
+}
+
 }  // namespace
 
 PlainChunk::PlainChunk(ChunkType type, std::uint64_t first, std::uint32_t rows, const ContentWriter& columns)
@@ -34,14 +42,14 @@ PlainChunk::PlainChunk(ChunkType type, std::uint64_t first, std::uint32_t rows, 
     block_ends.push_back(content.bytes().size());
 }
 
-ChunkSealer::ChunkSealer(int compression_level) : compressor_(ZSTD_createCCtx(), &ZSTD_freeCCtx) {
-    if (compression_level < 1 || compression_level > ZSTD_maxCLevel()) {
+ChunkSealer::ChunkSealer(int compression_level)
+    : compressor_(ZSTD_createCCtx(), &ZSTD_freeCCtx), level_(compression_level) {
+    if (compression_level < 0 || compression_level > ZSTD_maxCLevel()) {
         throw Error(ErrorCode::invalid_argument,
                     fmt::format("there is no compression level {}", compression_level),
                     fmt::format("Choose one from 1 to {}.", ZSTD_maxCLevel()));
     }
     if (!compressor_) throw std::bad_alloc();
-    checked(ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_compressionLevel, compression_level));
     checked(ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_checksumFlag, 1));
 }
 
@@ -52,6 +60,8 @@ base::Bytes ChunkSealer::seal(const PlainChunk& chunk) {
     const std::size_t frame_start = sealed_.size();
     sealed_.resize(frame_start + ZSTD_compressBound(content.size()) + 8 * chunk.block_ends.size());
 
+    checked(ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_compressionLevel,
+                                   level_ != 0 ? level_ : automatic_level(chunk)));
     checked(ZSTD_CCtx_setPledgedSrcSize(compressor_.get(), content.size()));
     ZSTD_outBuffer out{sealed_.data(), sealed_.size(), frame_start};
     ZSTD_inBuffer in{content.data(), 0, 0};

@@ -32,12 +32,14 @@ struct PlainChunk {
 /// Compresses and frames the chunks of one file, in order.
 class ChunkSealer {
 public:
+    /// Level 0 is chosen for each chunk.
     explicit ChunkSealer(int compression_level);
     /// The result lasts until the next call.
     base::Bytes seal(const PlainChunk& chunk);
 
 private:
     std::unique_ptr<ZSTD_CCtx_s, std::size_t (*)(ZSTD_CCtx_s*)> compressor_;
+    int level_;
     ExpansionBudget budget_;
     std::uint64_t file_size_ = 0;
     std::vector<std::uint8_t> sealed_;

@@ -17,14 +17,20 @@ namespace {
 constexpr const char* newer_prof = "Read it with a newer prof.";
 
 /// Demangling is most of the work of loading a C++ program's recording, so it is shared among the cores.
-void name_functions(Table<FunctionId, Function>& functions, std::uint32_t first) {
+/// Symbols made to expand stay mangled once they have used up `credit`, in bytes.
+void name_functions(Table<FunctionId, Function>& functions, std::uint32_t first,
+                    std::atomic<std::int64_t>& credit) {
+    constexpr std::size_t usual_expansion = 16;
     constexpr std::uint32_t share = 256;
     std::atomic<std::uint64_t> next = first;
     const auto work = [&] {
         for (std::uint64_t start = 0; (start = next.fetch_add(share)) < functions.size();) {
             for (auto row = start; row < std::min<std::uint64_t>(start + share, functions.size()); ++row) {
                 Function& function = functions[static_cast<FunctionId>(row)];
-                function.name = demangle(function.symbol);
+                function.name = credit > 0 ? demangle(function.symbol) : function.symbol;
+                const std::size_t usual = usual_expansion * function.symbol.size();
+                if (function.name.size() > usual)
+                    credit -= static_cast<std::int64_t>(function.name.size() - usual);
             }
         }
     };
@@ -132,7 +138,7 @@ private:
     }
 
     void name_new_functions() {
-        name_functions(loading_.profile.functions, named_functions_);
+        name_functions(loading_.profile.functions, named_functions_, name_credit_);
         named_functions_ = loading_.profile.functions.size();
     }
 
@@ -172,6 +178,7 @@ private:
     SampleSink& sink_;
     Loading loading_;
     std::uint32_t named_functions_ = 0;
+    std::atomic<std::int64_t> name_credit_ = 64 << 20;
     std::vector<SampleBatch> batches_;
     std::size_t waiting_batches_ = 0;
     std::size_t waiting_samples_ = 0;

@@ -17,6 +17,7 @@ enum OptionalColumn : std::uint8_t {
     has_weight = 4,
     has_branches = 8,
     has_payload = 16,
+    has_instruction_latency = 32,
 };
 
 struct Track {
@@ -203,7 +204,8 @@ void encode_samples(ContentWriter& content, const Saving& saving, const SampleBa
     const auto flag = [](const auto& column, OptionalColumn bit) { return column.empty() ? 0 : bit; };
     content.column().number(flag(batch.data_address, has_data_address) |
                             flag(batch.data_source, has_data_source) | flag(batch.weight, has_weight) |
-                            flag(batch.branches, has_branches) | flag(batch.payload, has_payload));
+                            flag(batch.branches, has_branches) | flag(batch.payload, has_payload) |
+                            flag(batch.instruction_latency, has_instruction_latency));
     encode_tracks(content, batch, rows);
     ReferenceWriter stacks(content, saving.written.stacks);
     for (auto row = rows.first; row < rows.end; ++row) stacks.add(batch.stack[row]);
@@ -213,6 +215,7 @@ void encode_samples(ContentWriter& content, const Saving& saving, const SampleBa
     if (!batch.weight.empty()) encode_dictionary(content, batch.weight, rows);
     if (!batch.branches.empty()) encode_branches(content, saving, batch, rows);
     if (!batch.payload.empty()) encode_payloads(content, batch, rows);
+    if (!batch.instruction_latency.empty()) encode_dictionary(content, batch.instruction_latency, rows);
 }
 
 void decode_samples(ContentReader& content, Loading& loading, std::size_t count, SampleBatch& batch) {
@@ -227,6 +230,8 @@ void decode_samples(ContentReader& content, Loading& loading, std::size_t count,
     if ((present & has_weight) != 0) decode_dictionary(content, count, batch.weight);
     if ((present & has_branches) != 0) decode_branches(content, loading, count, batch);
     if ((present & has_payload) != 0) decode_payloads(content, count, batch);
+    if ((present & has_instruction_latency) != 0)
+        decode_dictionary(content, count, batch.instruction_latency);
 }
 
 }  // namespace prof::storage
