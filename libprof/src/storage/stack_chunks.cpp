@@ -1,6 +1,6 @@
 // A sample with a new stack adds a chain of rows, each the parent of the next. A call site leads to few
 // places, so a row is mostly written as its rank among what lately followed its parent's location.
-#include <algorithm>
+#include <utility>
 
 #include "base/id_map.hpp"
 #include "storage/contents.hpp"
@@ -12,38 +12,68 @@ namespace {
 /// and a call site nearly never, so the length of a chain costs next to nothing.
 using Step = std::uint64_t;
 
-enum class ContextId : std::uint32_t {};
+enum class ListId : std::uint32_t {};
+enum class LinkId : std::uint32_t {};
 
 /// Tokens 0 and 1 say that the location is spelled out, and whether the chain ends.
 constexpr std::uint8_t first_rank_token = 2;
 constexpr std::size_t max_successors = 254;
 
-/// For each location in a chunk, the steps that followed it there, the latest first.
+/// For each location in a chunk, the steps that followed it there, the latest first. The lists are linked
+/// within one array, and a link knows its location's list, so that a usual row costs no allocation or
+/// hashing.
 class Successors {
 public:
-    /// What followed the chunk's row of that position.
-    std::vector<Step>& after_row(std::size_t position) { return lists_[index(row_contexts_[position])]; }
-    /// For a parent that is not in this chunk.
-    std::vector<Step>& after_unknown() { return lists_.front(); }
+    explicit Successors(Rows rows) : first_row_(rows.first) { row_lists_.reserve(rows.end - rows.first); }
 
-    void add_row(std::uint64_t location) {
-        row_contexts_.push_back(contexts_.intern(location, [&] {
-            lists_.emplace_back();
-            return static_cast<ContextId>(lists_.size() - 1);
-        }));
+    /// Chooses the list for the next row, which the other methods work on.
+    void start_row(std::uint64_t parent) noexcept {
+        const std::uint64_t position = parent - first_row_;
+        list_ = position < row_lists_.size() ? row_lists_[position] : outside_;
     }
-    static void promote(std::vector<Step>& list, std::size_t rank) {
-        std::rotate(list.begin(), list.begin() + rank, list.begin() + rank + 1);
+    /// max_successors if the step is not there.
+    std::size_t rank_of(Step step) const noexcept {
+        std::size_t rank = 0;
+        for (LinkId at = heads_[list_]; at != none<LinkId> && rank < max_successors;
+             at = links_[at].next, ++rank) {
+            if (links_[at].step == step) return rank;
+        }
+        return max_successors;
     }
-    static void insert(std::vector<Step>& list, Step step) {
-        if (list.size() == max_successors) list.pop_back();
-        list.insert(list.begin(), step);
+    // Each of these two ends the row, with the step that it puts first.
+    Step repeat(std::size_t rank) {
+        LinkId* place = &heads_[list_];
+        for (; rank > 0 && *place != none<LinkId>; --rank) place = &links_[*place].next;
+        const LinkId link = *place;
+        if (link == none<LinkId>) reject("a stack repeats a step that was never taken");
+        *place = links_[link].next;
+        return put_first(link);
+    }
+    Step insert(Step step) {
+        const ListId own = lists_.intern(step >> 1, [&] { return heads_.add(none<LinkId>); });
+        return put_first(links_.add({.step = step, .own_list = own}));
     }
 
 private:
-    base::IdMap<ContextId> contexts_;
-    std::vector<ContextId> row_contexts_;
-    std::vector<std::vector<Step>> lists_{1};
+    struct Link {
+        Step step = 0;
+        ListId own_list{};
+        LinkId next{};
+    };
+
+    Step put_first(LinkId link) {
+        links_[link].next = std::exchange(heads_[list_], link);
+        row_lists_.push_back(links_[link].own_list);
+        return links_[link].step;
+    }
+
+    std::uint64_t first_row_;
+    Table<LinkId, Link> links_;
+    Table<ListId, LinkId> heads_;
+    const ListId outside_ = heads_.add(none<LinkId>);  ///< For a parent that is not in this chunk.
+    base::IdMap<ListId> lists_;
+    std::vector<ListId> row_lists_;
+    ListId list_{};
 };
 
 }  // namespace
@@ -54,7 +84,7 @@ void encode_stacks(ContentWriter& content, const Saving& saving, Rows rows) {
     ColumnWriter& tokens = content.column();
     ReferenceWriter locations(content, saving.written.locations);
     const auto& stacks = saving.profile.stacks;
-    Successors successors;
+    Successors successors(rows);
     bool starts_chain = true;
     for (auto row = rows.first; row < rows.end; ++row) {
         const Stack& stack = stacks[static_cast<StackId>(row)];
@@ -65,19 +95,15 @@ void encode_stacks(ContentWriter& content, const Saving& saving, Rows rows) {
             row + 1 == rows.end || index(stacks[static_cast<StackId>(row + 1)].parent) != row;
         const Step step = Step{index(stack.location)} << 1 | (ends_chain ? 1 : 0);
 
-        const std::uint64_t position = index(stack.parent) - rows.first;
-        auto& list =
-            position < row - rows.first ? successors.after_row(position) : successors.after_unknown();
-        if (const std::size_t rank = std::find(list.begin(), list.end(), step) - list.begin();
-            rank < list.size()) {
+        successors.start_row(index(stack.parent));
+        if (const std::size_t rank = successors.rank_of(step); rank < max_successors) {
             tokens.byte(first_rank_token + rank);
-            Successors::promote(list, rank);
+            successors.repeat(rank);
         } else {
             tokens.byte(step & 1);
             locations.add(stack.location);
-            Successors::insert(list, step);
+            successors.insert(step);
         }
-        successors.add_row(step >> 1);
         starts_chain = ends_chain;
     }
 }
@@ -87,7 +113,7 @@ void decode_stacks(ContentReader& content, Loading& loading, Rows rows) {
     ColumnReader ends = content.column();
     ColumnReader tokens = content.column();
     ReferenceReader locations(content);
-    Successors successors;
+    Successors successors(rows);
     bool starts_chain = true;
     for (auto row = rows.first; row < rows.end; ++row) {
         const std::uint64_t back = starts_chain ? parents.number() : 1;
@@ -99,20 +125,12 @@ void decode_stacks(ContentReader& content, Loading& loading, Rows rows) {
             stack.end = loading.profile.stacks[stack.parent].end;
         }
 
-        const std::uint64_t position = row - rows.first - back;
-        auto& list =
-            position < row - rows.first ? successors.after_row(position) : successors.after_unknown();
-        if (const std::uint8_t token = tokens.byte(); token < first_rank_token) {
-            Successors::insert(list, locations.next() << 1 | token);
-        } else {
-            const std::size_t rank = token - first_rank_token;
-            if (rank >= list.size()) reject("a stack repeats a step that was never taken");
-            Successors::promote(list, rank);
-        }
-        const Step step = list.front();
+        successors.start_row(row - back);
+        const std::uint8_t token = tokens.byte();
+        const Step step = token < first_rank_token ? successors.insert(locations.next() << 1 | token)
+                                                   : successors.repeat(token - first_rank_token);
         stack.location = loading.resolve<LocationId>(step >> 1);
         loading.add(loading.profile.stacks, row, stack);
-        successors.add_row(step >> 1);
         starts_chain = (step & 1) != 0;
     }
 }
