@@ -33,3 +33,6 @@ install_subdir('docs', install_dir: get_option('datadir') / 'doc/prof', strip_di
 if get_option('tests') and not meson.is_subproject()
   subdir('tests/unit')
 endif
+if get_option('fuzzers')
+  subdir('tests/fuzz')
+endif
