@@ -34,15 +34,9 @@ View chosen_view(const Arguments& arguments) {
 }
 
 AnnotateOptions annotate_options(const Arguments& arguments, View view, Format format) {
-    arguments.exclusive({"no-inline", "user-lines"});
-    arguments.exclusive({"no-inline", "library-dir"});
     arguments.exclusive({"context", "full"});
-    AnnotateOptions options = source_options(arguments);
+    AnnotateOptions options = parse_code_options(arguments);
     options.assembly = view != View::source;
-    if (arguments.choice("disassembler-style") == "intel") options.syntax = AssemblySyntax::intel;
-    options.library_folders = arguments.all("library-dir");
-    if (arguments.has("user-lines") || arguments.has("library-dir")) options.charge_to = ChargeTo::user_line;
-    if (arguments.has("no-inline")) options.charge_to = ChargeTo::function_line;
     if (const auto context = arguments.integer("context", 0, 1'000'000)) {
         options.context = static_cast<std::uint32_t>(*context);
         options.fold_above = 0;
@@ -93,7 +87,8 @@ int run(const Arguments& arguments) {
     if (format == Format::html) formats::write_html_annotation(output.stream(), summary, annotation);
     output.close();
     if (!arguments.has("quiet")) print_warnings(warnings(summary));
-    if (const std::size_t left_out = sampled.size() - functions.size()) {
+    if (const std::size_t left_out = sampled.size() - functions.size();
+        left_out > 0 && !arguments.has("quiet")) {
         notify(fmt::format("left out {} {} below {}% (see --percent-limit)", format_count(left_out),
                            left_out == 1 ? "function" : "functions", limit));
     }
@@ -111,7 +106,7 @@ Subcommand annotate_subcommand() {
             "Shows each hot function's instructions with their source lines, the hottest function first. "
             "SYMBOL "
             "chooses one function by its name, a part of its name, or an address in it.",
-        .options = with_filter_options({
+        .options = with_filter_options(with_code_options({
             input_option,
             {"source", 0, "", "Show source files only, with each line's and function's samples."},
             {"asm", 0, "", "Show instructions only."},
@@ -124,26 +119,19 @@ Subcommand annotate_subcommand() {
             {"percent-type", 0, "local-period|global-period|local-hits|global-hits",
              "Percentages in text are of the function or file, or of the whole profile; by period or by "
              "samples. Default: global-period with --source, else local-period."},
-            {"user-lines", 0, "",
-             "Charge code inlined from system headers to the line of yours that calls it."},
-            {"library-dir", 0, "DIR",
-             "Like --user-lines, with this folder counted as a system one. Repeatable."},
             {"no-inline", 0, "", "Charge all inlined code to the call in the real function."},
-            {"disassembler-style", 'M', "att|intel", "The syntax of x86-64 code. Default: att."},
             {"context", 0, "N",
              "Show N lines or instructions around each sampled one. Default: 5, where there are over "
              "200."},
             {"full", 0, "", "Fold no lines or instructions."},
             {"full-names", 0, "", "Show template arguments in full."},
-            source_dir_option,
-            prefix_map_option,
             symfs_option,
             {"format", 0, "text|json|html", "Default: by the name given to -o, else text."},
             {"output", 'o', "FILE", "Write here rather than to standard output."},
-            {"quiet", 'q', "", "Print no warnings about the recording."},
+            {"quiet", 'q', "", "Print no warnings on standard error."},
             {"stdio", 0, "", "Use no pager."},
             {"show-nr-samples", 'n', "", "Accepted, as samples are always shown."},
-        }),
+        })),
         .examples =
             {
                 {"prof annotate --source", "Every hot source file, line by line"},

@@ -3,22 +3,19 @@
 #include <prof/annotate.hpp>
 
 #include <span>
+#include <vector>
 
 #include "arguments.hpp"
 
 // What `annotate` shares with the annotated view of `report`'s HTML page.
 namespace prof::cli {
 
-inline constexpr Option source_dir_option{
-    "source-dir", 0, "DIR",
-    "Look for source files here first, under any tail of their recorded paths. Repeatable."};
-inline constexpr Option prefix_map_option{
-    "prefix-map", 0, "OLD=NEW", "Look for the source files of the recorded folder OLD in NEW. Repeatable."};
 inline constexpr Option no_code_option{"no-code", 0, "",
                                        "Leave source text and assembly out of an HTML page."};
 
-/// From --source-dir and --prefix-map.
-AnnotateOptions source_options(const Arguments& arguments);
+/// `own`, then the options that say where sources are and how code is shown.
+std::vector<Option> with_code_options(std::vector<Option> own);
+AnnotateOptions parse_code_options(const Arguments& arguments);
 
 /// Annotates functions, first taking the code that the summary lacks from binaries on disk.
 Annotation annotate_with_code(Summary& summary, std::span<const FunctionId> functions,

@@ -133,7 +133,7 @@ Subcommand report_subcommand() {
             "Prints a table of self and total cost, a call tree, or the callers and callees of one function; "
             "or "
             "writes a format for another tool. Several inputs are merged by build id.",
-        .options = with_filter_options({
+        .options = with_filter_options(with_code_options({
             input_option,
             {"output", 'o', "FILE", "Write here. Without --format, the name's ending chooses the format."},
             {"format", 0, "text|json|csv|folded|html|pprof|firefox|dot", "What to write. Default: text."},
@@ -160,8 +160,6 @@ Subcommand report_subcommand() {
             {"full-names", 0, "", "Neither fold template arguments nor cut names to fit."},
             {"branch-stack", 'b', "", "Count branches, by default by comm,dso_from,symbol_from,symbol_to."},
             {"mem-mode", 0, "", "Weigh samples by latency, by default by mem,tlb,dso,symbol."},
-            source_dir_option,
-            prefix_map_option,
             no_code_option,
             symfs_option,
             {"quiet", 'q', "", "Print no warnings."},
@@ -169,7 +167,7 @@ Subcommand report_subcommand() {
             {"show-nr-samples", 'n', "", "Accepted for perf's sake: counts of samples are always shown."},
             {"header", 0, "", "Accepted for perf's sake: the header is always shown."},
             {"force", 'f', "", "Accepted for perf's sake: any readable file is read, whoever owns it."},
-        }),
+        })),
         .examples = {{"prof report", "The hottest functions of prof.data."},
                      {"prof report -g", "A call tree from the top; -g callee starts at the hot functions."},
                      {"prof report --function malloc", "Who calls malloc, and what it calls."},

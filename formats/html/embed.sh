@@ -2,7 +2,8 @@
 # Prints the C++ that defines the strings of assets.hpp.
 # Usage: embed.sh NAME= FILE... [NAME= FILE...]...
 # Each NAME is its files joined. A page is one file, so JavaScript modules are joined into one module by
-# dropping their import lines and export keywords: list a module after those that it imports.
+# dropping their imports and export keywords: list a module after those that it imports, and keep top-level
+# names unique.
 set -eu
 
 printf '#include "html/assets.hpp"\n'

@@ -93,7 +93,7 @@ std::string stack_quality(const Summary& summary) {
     std::vector<std::string> parts;
     for (std::size_t kind = 0; kind < std::size(kinds); ++kind) {
         if (counts[kind] == 0) continue;
-        parts.push_back(fmt::format("{} {} ({:.1f}%)", format_count(counts[kind]), kinds[kind],
+        parts.push_back(fmt::format("{} {} ({:.2f}%)", format_count(counts[kind]), kinds[kind],
                                     base::percent(counts[kind], all)));
     }
     return joined(parts);

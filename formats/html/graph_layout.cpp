@@ -15,9 +15,9 @@
 namespace prof::formats::html {
 namespace {
 
-constexpr std::size_t most_by_self = 20;
-constexpr std::size_t most_boxes = 50;
-constexpr std::size_t most_extra_arrows = 50;
+constexpr std::size_t most_by_self = 15;
+constexpr std::size_t most_boxes = 40;
+constexpr std::size_t most_extra_arrows = 25;
 constexpr double least_share = 0.005;
 constexpr double points_per_inch = 72;
 constexpr std::uint32_t no_box = UINT32_MAX;
@@ -28,6 +28,7 @@ constexpr std::size_t fewest_letters = 21;
 constexpr std::size_t most_letters = 36;
 
 using Call = std::pair<std::uint32_t, std::uint32_t>;
+using CallShare = std::pair<Call, double>;
 
 /// Chooses what to draw. Its costs only rank: a page shows those that its script computes.
 class GraphChooser {
@@ -58,7 +59,7 @@ public:
     }
 
     /// Each function's costliest caller among the chosen, and then the costliest other calls.
-    std::vector<Call> calls(std::span<const NameId> functions) const {
+    std::vector<CallShare> calls(std::span<const NameId> functions) const {
         std::vector<std::uint32_t> box_of(self_.size(), no_box);
         for (std::uint32_t box = 0; box < functions.size(); ++box) box_of[index(functions[box])] = box;
         std::map<Call, double> costs;
@@ -71,15 +72,16 @@ public:
             if (box != no_box && caller != no_box && totals_[number] > 0)
                 costs[{caller, box}] += totals_[number];
         }
-        std::vector<std::pair<Call, double>> ranked(costs.begin(), costs.end());
-        std::ranges::stable_sort(ranked, std::greater{}, &std::pair<Call, double>::second);
-        std::vector<Call> chosen;
+        std::vector<CallShare> ranked(costs.begin(), costs.end());
+        std::ranges::stable_sort(ranked, std::greater{}, &CallShare::second);
+        std::vector<CallShare> chosen;
         std::vector<bool> has_caller(functions.size());
         std::size_t extra = 0;
         for (const auto& [call, cost] : ranked) {
             const bool is_first = call.first != call.second && !has_caller[call.second];
             if (is_first) has_caller[call.second] = true;
-            if (is_first || (cost >= least_ && extra++ < most_extra_arrows)) chosen.push_back(call);
+            if (is_first || (cost >= least_ && extra++ < most_extra_arrows))
+                chosen.emplace_back(call, std::min(1.0, cost / totals_[0]));
         }
         return chosen;
     }
@@ -172,8 +174,9 @@ GraphLayout lay_out_call_graph(const Summary& summary, EventId event, const Stac
         graph += fmt::format("{} [width={:.3f}];\n", layout.boxes.size(), width / points_per_inch);
         layout.boxes.push_back({.name = name, .width = width});
     }
-    for (const auto& [caller, callee] : chooser.calls(functions))
-        graph += fmt::format("{} -> {};\n", caller, callee);
+    // Weights keep the hot path straight.
+    for (const auto& [call, share] : chooser.calls(functions))
+        graph += fmt::format("{} -> {} [weight={:.0f}];\n", call.first, call.second, 1 + 50 * share);
     const std::optional<std::string> plain = run_dot(graph + "}\n");
     if (!plain) {
         return {.problem =

@@ -11,6 +11,7 @@ html_bundles = {
     'assets/tree.js',
     'assets/flame.js',
     'assets/listing.js',
+    'assets/code_browser.js',
   ),
   'report_script': files(
     'assets/samples.js',

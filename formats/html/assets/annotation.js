@@ -1,6 +1,6 @@
 // The page of prof annotate.
 import { card, factList, warning } from "./dom.js";
-import { CodeBrowser } from "./listing.js";
+import { CodeBrowser } from "./code_browser.js";
 import { start } from "./payload.js";
 import { Tabs } from "./tabs.js";
 

@@ -1,5 +1,5 @@
 import { card, choice, element, note, svgElement, toolbar, warning } from "./dom.js";
-import { counted, formatShare } from "./format.js";
+import { counted, fitLabel, formatShare } from "./format.js";
 
 /** @typedef {import("./selection.js").Report} Report */
 /** @typedef {{name: number, x: number, y: number, width: number}} Box */
@@ -9,7 +9,9 @@ import { counted, formatShare } from "./format.js";
 // As graph_layout.cpp sizes a box.
 const BOX_HEIGHT = 42;
 const LETTER_WIDTH = 7.3;
+const SIZES = ["readable", "whole", "full"];
 const MARGIN = 8;
+const READABLE_SCALE = 0.7;
 
 /**
  * The cost of the calls from one box to another, by `from * boxes + to`, and which of them are ever direct.
@@ -58,7 +60,7 @@ function drawArrow({ curve, x, y }, share, direct, title) {
             points: `0,${-half} 10,0 0,${half}`,
             transform: `translate(${endX} ${endY}) rotate(${angle})`,
         }),
-        share > 0 && svgElement("text", { x, y: y + 4 }, `${(100 * share).toFixed(1)}%`),
+        share > 0 && svgElement("text", { x: x + 5, y: y + 4 }, `${(100 * share).toFixed(1)}%`),
     );
 }
 
@@ -69,7 +71,7 @@ function drawArrow({ curve, x, y }, share, direct, title) {
  */
 function drawBox({ names, whole }, { name, x, y, width }, cost) {
     const letters = Math.round(width / LETTER_WIDTH) - 2;
-    const label = names.label[name];
+    const label = fitLabel(names.label[name], letters);
     const [self, total] = [cost?.self ?? 0, cost?.total ?? 0].map((period) =>
         whole > 0 ? period / whole : 0,
     );
@@ -85,7 +87,7 @@ function drawBox({ names, whole }, { name, x, y, width }, cost) {
         svgElement(
             "text",
             { x, y: y - 3, class: "name" },
-            label.length > letters ? `…${label.slice(1 - letters)}` : label,
+            label.length > letters ? `${label.slice(0, letters - 1)}…` : label,
         ),
         svgElement(
             "text",
@@ -97,7 +99,7 @@ function drawBox({ names, whole }, { name, x, y, width }, cost) {
 
 /** @param {Report} report */
 export function callGraphView(report) {
-    const area = element("div", { class: "graph scroll fitted" });
+    const area = element("div", { class: "graph scroll readable" });
     const draw = () => {
         const { width, height, boxes, arrows, problem } = report.event.graph;
         if (problem) return area.replaceChildren(warning(`There is no call graph. ${problem}`));
@@ -113,10 +115,20 @@ export function callGraphView(report) {
         const size = { width: width + 2 * MARGIN, height: height + 2 * MARGIN };
         const viewBox = `${-MARGIN} ${-MARGIN} ${size.width} ${size.height}`;
         const drawn = boxes.map((box) => drawBox(report, box, functions.get(box.name)));
-        area.replaceChildren(svgElement("svg", { ...size, viewBox }, ...calls, ...drawn));
+        const highest = Math.min(...boxes.map(({ y }) => y));
+        drawn[boxes.findIndex(({ y }) => y === highest)]?.classList.add("top");
+        area.replaceChildren(
+            svgElement(
+                "svg",
+                { ...size, viewBox, style: `--readable:${READABLE_SCALE * size.width}px` },
+                ...calls,
+                ...drawn,
+            ),
+        );
+        area.querySelector(".top")?.scrollIntoView({ block: "nearest", inline: "center" });
     };
     const bar = toolbar(
-        choice("Size", ["fit the width", "full"], 0, (size) => area.classList.toggle("fitted", size === 0)),
+        choice("Size", SIZES, 0, (size) => (area.className = `graph scroll ${SIZES[size]}`)),
         note(
             "The costliest functions and calls of the whole recording. A dashed call goes through functions not shown.",
         ),

@@ -186,7 +186,7 @@ function differentialFlameView(diff) {
         const change = diff.changeOf(branch);
         const strength = Math.abs(differenceOf(change)) / Math.max(change.before.period, change.after.period);
         const hue = differenceOf(change) > 0 ? 4 : 212;
-        return change.noise ? "--saturation:0%" : `--hue:${hue};--shade:${(8 - 20 * strength).toFixed(0)}%`;
+        return change.noise ? "--saturation:0%" : `--hue:${hue};--shade:${(8 - 16 * strength).toFixed(0)}%`;
     };
     const widths = choice("Width", ["before + after", "after", "before"], 0, (chosen) => {
         widthChoice = chosen;
@@ -195,14 +195,10 @@ function differentialFlameView(diff) {
     const describe = (/** @type {import("./tree.js").Branch} */ branch) => [
         diff.describe(diff.changeOf(branch)),
     ];
-    const flame = new FlameGraph(
-        { tree: diff.tree, names: diff.tables.names, measures, style, describe },
-        widths,
-    );
-    const legend = note(
-        "Red costs more than before and blue less, callees included; grey is within sampling noise.",
-    );
-    return { element: card("", flame.element, legend), draw: () => flame.draw() };
+    const legend = note("Red: costlier, with callees. Blue: cheaper. Grey: within noise.");
+    const source = { tree: diff.tree, names: diff.tables.names, measures, style, describe };
+    const flame = new FlameGraph(source, widths, legend);
+    return { element: card("", flame.element), draw: () => flame.draw() };
 }
 
 start((/** @type {DiffTables} */ tables, columns, app) => {

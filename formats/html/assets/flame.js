@@ -1,5 +1,5 @@
 import { addTooltip, checkbox, element, note, searchBox, toolbar } from "./dom.js";
-import { formatShare } from "./format.js";
+import { fitLabel, formatShare } from "./format.js";
 import { Branch } from "./tree.js";
 
 /**
@@ -13,6 +13,7 @@ import { Branch } from "./tree.js";
  */
 
 const ROW_HEIGHT = 19;
+const FRAME_LETTER_WIDTH = 7;
 const NARROWEST_SHARE = 1 / 700;
 const MOST_FRAMES = 12000;
 
@@ -129,7 +130,8 @@ export class FlameGraph {
      */
     frame(branch, left, width, kind) {
         const place = `left:${100 * left}%;width:${100 * width}%;top:${branch.depth * ROW_HEIGHT}px`;
-        const label = width > 0.012 && this.source.names.label[branch.name];
+        const letters = (width * innerWidth) / FRAME_LETTER_WIDTH - 1;
+        const label = letters > 2.5 && fitLabel(this.source.names.label[branch.name], letters);
         const frame = element("div", { class: kind, style: `${place};${this.source.style(branch)}` }, label);
         this.frames.set(branch, frame);
         this.branches.set(frame, branch);

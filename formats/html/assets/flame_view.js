@@ -36,7 +36,6 @@ export function flameView(report) {
     const measures = () => [report.periods, report.counts];
     const links = (/** @type {number} */ name) => functionLinks(report, name);
     const whole = element("a", { href: "#flame" }, "Show all functions");
-    const flame = new FlameGraph({ tree, names, measures, style, describe, links }, whole);
     const keys = [...hues].map(([binary, hue]) =>
         element("span", {}, element("i", { style: `--hue:${hue}` }), binary),
     );
@@ -46,10 +45,11 @@ export function flameView(report) {
         ...keys,
         tree.hasInlined && element("em", {}, "inlined"),
     );
+    const flame = new FlameGraph({ tree, names, measures, style, describe, links }, whole, legend);
     /** @param {number | undefined} subject */
     const draw = (subject) => {
         whole.hidden = !report.knownName(subject);
         flame.draw(report.knownName(subject));
     };
-    return { element: card("", flame.element, legend), draw };
+    return { element: card("", flame.element), draw };
 }

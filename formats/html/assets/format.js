@@ -57,6 +57,21 @@ export function formatPeriod(period, unit) {
 }
 
 /**
+ * Drops outer scopes from a name that is too long, since its end says most.
+ * @param {string} label
+ * @param {number} letters
+ */
+export function fitLabel(label, letters) {
+    let start = 0;
+    for (let at = 0, depth = 0; at < label.length && label.length - start > letters; at++) {
+        depth += "<({".includes(label[at]) ? 1 : ">)}".includes(label[at]) ? -1 : 0;
+        if (depth === 0 && label.startsWith("::", at)) start = at + 2;
+        if (label.startsWith("operator", start)) break;
+    }
+    return start === 0 ? label : `…${label.slice(start)}`;
+}
+
+/**
  * @param {Names} names
  * @param {number} name
  * @param {string} view The view that the link opens for this function.

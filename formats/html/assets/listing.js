@@ -27,7 +27,7 @@ const CONTEXT_LINES = 5;
  * @param {ArrayLike<number>} bySpot
  * @param {Instruction[]} instructions
  */
-function sumSpots(bySpot, instructions) {
+export function sumSpots(bySpot, instructions) {
     return instructions.reduce((sum, { spot }) => sum + (spot < 0 ? 0 : bySpot[spot]), 0);
 }
 
@@ -35,7 +35,7 @@ function sumSpots(bySpot, instructions) {
  * @param {Instruction[]} instructions
  * @param {"file" | "line" | "owner"} member
  */
-function groupInstructions(instructions, member) {
+export function groupInstructions(instructions, member) {
     /** @type {Map<number, Instruction[]>} */
     const groups = new Map();
     for (const one of instructions) groups.get(one[member])?.push(one) ?? groups.set(one[member], [one]);
@@ -43,7 +43,7 @@ function groupInstructions(instructions, member) {
 }
 
 /** The panes for some instructions: those of one function, or those that come from one file. */
-class Listing {
+export class Listing {
     /**
      * @param {Code} code
      * @param {import("./format.js").Names} names
@@ -146,9 +146,9 @@ class Listing {
                 continue;
             }
             const file = this.code.files[number];
-            pane.append(element("h3", {}, file.path));
-            if (file.warning) pane.append(file.doubtful ? warning(file.warning) : note(file.warning));
-            pane.append(this.sourceTable(pane, number, own, wholeFiles));
+            const state = file.warning && (file.doubtful ? warning(file.warning) : note(file.warning));
+            const title = element("div", { class: "file-title" }, element("h3", {}, file.path), state);
+            pane.append(element("section", {}, title, this.sourceTable(pane, number, own, wholeFiles)));
         }
         this.element.append(pane);
     }
@@ -169,13 +169,16 @@ class Listing {
             return { first: line - 1, last: last + CONTEXT_LINES };
         });
         const table = this.table("Line", "");
+        const hasText = file.lines.some(({ text }) => text);
+        if (hasText) pane.classList.add("with-text");
         let previous = 0;
         for (const { number: line, text, folded } of file.lines) {
             const near = wholeFile || spans.some(({ first, last }) => line >= first && line <= last);
             if (!byLine.has(line) && (folded || !near)) continue;
-            if (previous > 0 && line > previous + 1) table.append(this.foldRow("⋯"));
+            if (!hasText && !byLine.get(line)?.some(({ spot }) => spot >= 0)) continue;
+            if (hasText && previous > 0 && line > previous + 1) table.append(this.foldRow("⋯"));
             previous = line;
-            for (const { name } of headings.filter((heading) => heading.line === line)) {
+            for (const { name } of headings.filter((heading) => hasText && heading.line === line)) {
                 const label = element(
                     "td",
                     { colspan: 2, title: this.names.full[name] },
@@ -235,7 +238,8 @@ class Listing {
             table.append(row);
         }
         fold(foldedAfter);
-        pane.append(noCode && warning(`No assembly: ${noCode}`), table);
+        if (noCode) pane.append(warning(`No assembly: ${noCode}`));
+        pane.append(table);
         this.element.append(pane);
     }
 }
@@ -247,104 +251,4 @@ class Listing {
 function centre(pane, row) {
     const top = row.getBoundingClientRect().top - pane.getBoundingClientRect().top;
     if (top < 60 || top > pane.clientHeight - 60) pane.scrollTop += top - pane.clientHeight / 2;
-}
-
-/** A list of functions and files, and the listing of the chosen one. */
-export class CodeBrowser {
-    /**
-     * @param {Code} code
-     * @param {import("./format.js").Names} names
-     * @param {() => SpotCosts[]} events
-     */
-    constructor(code, names, events) {
-        this.code = code;
-        this.names = names;
-        this.events = events;
-        this.byFile = groupInstructions(
-            code.functions.flatMap((one) => one.instructions),
-            "file",
-        );
-        this.list = element("div", { class: "picker card" });
-        this.shown = element("div", { class: "listing card" });
-        this.element = element("div", { class: "code-browser" }, this.list, this.shown);
-    }
-
-    /** @param {number | undefined} subject A function's name; files are numbered after the names. */
-    draw(subject) {
-        const { code, names } = this;
-        const events = this.events();
-        /** @param {{subject: number, title: string, label: string, instructions: Instruction[]}[]} entries */
-        const ranked = (entries) =>
-            entries
-                .filter(({ instructions }) => instructions.some(({ spot }) => spot >= 0))
-                .map((entry) => ({ ...entry, cost: sumSpots(events[0].periods, entry.instructions) }))
-                .sort((left, right) => right.cost - left.cost);
-        const functions = ranked(
-            code.functions.map(({ name, instructions }) => {
-                return { subject: name, title: names.full[name], label: names.label[name], instructions };
-            }),
-        );
-        const files = ranked(
-            code.files.map(({ path }, at) => {
-                const label = path.slice(path.lastIndexOf("/") + 1);
-                return {
-                    subject: names.full.length + at,
-                    title: path,
-                    label,
-                    instructions: this.byFile.get(at) ?? [],
-                };
-            }),
-        );
-        const chosen =
-            subject === undefined
-                ? functions[0]
-                : [...functions, ...files].find((one) => one.subject === subject);
-
-        const hadFocus = this.list.contains(document.activeElement);
-        const links = [functions, files].map((entries) =>
-            entries.map((entry) => {
-                const attributes = {
-                    href: `#code/${entry.subject}`,
-                    title: entry.title,
-                    "aria-current": `${entry === chosen}`,
-                };
-                return element(
-                    "a",
-                    attributes,
-                    element("span", {}, formatShare(entry.cost, events[0].whole)),
-                    entry.label,
-                );
-            }),
-        );
-        this.list.replaceChildren(element("h3", {}, "Functions"), ...links[0]);
-        if (files.length > 0) this.list.append(element("h3", {}, "Files"), ...links[1]);
-        if (hadFocus)
-            links
-                .flat()
-                .find((link) => link.ariaCurrent === "true")
-                ?.focus();
-        if (!chosen) {
-            this.shown.replaceChildren(
-                note("This page holds no code for that. Try prof annotate on the recording."),
-            );
-            return;
-        }
-
-        const codeFunction = code.functions.find(({ name }) => name === chosen.subject);
-        const listing = new Listing(code, names, events, chosen.instructions);
-        listing.addSource(!codeFunction);
-        if (codeFunction) listing.addAssembly(codeFunction);
-        const totals = events.map((event) => {
-            const share = formatShare(sumSpots(event.periods, chosen.instructions), event.whole);
-            return `${counted(sumSpots(event.samples, chosen.instructions), "sample")}, ${share} of ${event.title}`;
-        });
-        const where = codeFunction ? names.module[chosen.subject] : "In the functions listed";
-        const summary = `${where}: ${totals.join("; ")}. Percentages below are of this ${codeFunction ? "function" : "file"}.`;
-        this.shown.replaceChildren(
-            element("h2", { title: chosen.title }, chosen.label),
-            note(summary),
-            listing.element,
-        );
-        listing.reveal();
-    }
 }

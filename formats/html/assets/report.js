@@ -6,7 +6,7 @@ import { card, element, factList, warning } from "./dom.js";
 import { filterBar } from "./filter_bar.js";
 import { flameView } from "./flame_view.js";
 import { functionsView } from "./functions.js";
-import { CodeBrowser } from "./listing.js";
+import { CodeBrowser } from "./code_browser.js";
 import { start } from "./payload.js";
 import { Report } from "./selection.js";
 import { summaryView } from "./summary.js";
