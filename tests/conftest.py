@@ -1,3 +1,4 @@
+import functools
 import os
 import shutil
 import tempfile
@@ -5,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, IS_ROOT, WORKLOADS, Prof, run
+from known_recording import Recording, linked_to_prof
 
 
 @pytest.fixture(scope="session")
@@ -67,6 +69,12 @@ def build(scratch):
         return built[key]
 
     return compile_workload
+
+
+@pytest.fixture(scope="session")
+def new_recording(prefix, build):
+    """new_recording() starts a Recording, with one event and one thread."""
+    return functools.partial(Recording, build("write_recording.cpp", *linked_to_prof(prefix, "-lprof")))
 
 
 @pytest.fixture(scope="session")

@@ -18,14 +18,14 @@ namespace {
 constexpr std::size_t most_by_self = 15;
 constexpr std::size_t most_boxes = 40;
 constexpr std::size_t most_extra_arrows = 25;
-constexpr double least_share = 0.005;
+constexpr double least_share = 0.01;
 constexpr double points_per_inch = 72;
 constexpr std::uint32_t no_box = UINT32_MAX;
 // As assets/call_graph.js draws a box.
 constexpr double letter_width = 7.3;
 constexpr double box_height = 42;
 constexpr std::size_t fewest_letters = 21;
-constexpr std::size_t most_letters = 36;
+constexpr std::size_t most_letters = 30;
 
 using Call = std::pair<std::uint32_t, std::uint32_t>;
 using CallShare = std::pair<Call, double>;

@@ -115,8 +115,6 @@ export function callGraphView(report) {
         const size = { width: width + 2 * MARGIN, height: height + 2 * MARGIN };
         const viewBox = `${-MARGIN} ${-MARGIN} ${size.width} ${size.height}`;
         const drawn = boxes.map((box) => drawBox(report, box, functions.get(box.name)));
-        const highest = Math.min(...boxes.map(({ y }) => y));
-        drawn[boxes.findIndex(({ y }) => y === highest)]?.classList.add("top");
         area.replaceChildren(
             svgElement(
                 "svg",
@@ -125,7 +123,12 @@ export function callGraphView(report) {
                 ...drawn,
             ),
         );
-        area.querySelector(".top")?.scrollIntoView({ block: "nearest", inline: "center" });
+        // The graph may be wider than the window: start where most of the cost is.
+        const weights = boxes.map(({ name }) => functions.get(name)?.total ?? 0);
+        const middle =
+            boxes.reduce((sum, { x }, at) => sum + x * weights[at], 0) /
+            weights.reduce((sum, one) => sum + one, 0);
+        area.scrollLeft = (middle / size.width) * area.scrollWidth - area.clientWidth / 2;
     };
     const bar = toolbar(
         choice("Size", SIZES, 0, (size) => (area.className = `graph scroll ${SIZES[size]}`)),

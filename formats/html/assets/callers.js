@@ -79,7 +79,9 @@ export function callersView(report) {
             `${formatShare(period, report.whole)} (${counted(samples, "sample")}, ${formatPeriod(period, report.event.unit)})`;
         title.textContent = names.full[shown];
         costs.textContent = `${names.module[shown]}: total ${text(total, cost.totalSamples)}, self ${text(cost.self, cost.selfSamples)}`;
-        links.replaceChildren(...functionLinks(report, shown));
+        links.replaceChildren(
+            ...functionLinks(report, shown).filter(({ hash }) => !hash.startsWith("#callers")),
+        );
         tables.callers.show(neighbours(report, shown, inlined, "callers"));
         tables.callees.show(neighbours(report, shown, inlined, "callees"));
     };
@@ -98,7 +100,7 @@ export function callersView(report) {
             card("Callees", tables.callees.element),
         ),
         note(
-            "A sample counts once for each call in its stack, so with recursion the parts can add up to over 100%.",
+            "Press a function's name in any view to see it here. A sample counts once for each call in its stack, so with recursion the parts can add up to over 100%.",
         ),
     );
     return { element: view, draw };

@@ -38,7 +38,10 @@ export class Tabs {
         this.opened.set(tab, state);
         this.links.forEach((link, at) => link.setAttribute("aria-current", `${this.tabs[at] === tab}`));
         document.getElementById("tooltip")?.remove();
-        if (this.body.firstChild !== state.view.element) this.body.replaceChildren(state.view.element);
+        if (this.body.firstChild !== state.view.element) {
+            this.body.replaceChildren(state.view.element);
+            this.body.scrollTop = 0;
+        }
         if (state.stale || state.subject !== subject) state.view.draw(subject);
         Object.assign(state, { subject, stale: false });
     }

@@ -46,6 +46,11 @@ std::string att_name(const ZydisDecodedInstruction& instruction, Operands operan
         return name.substr(0, 4) + size_suffix(operands[1]) + size_suffix(operands[0]);
     if (operands.empty()) return respell(att_names, name);
     const auto memory = std::ranges::find(operands, ZYDIS_OPERAND_TYPE_MEMORY, &ZydisDecodedOperand::type);
+    // By old custom, AT&T syntax swaps fsub with fsubr, and fdiv with fdivr, where the result goes to st(i).
+    if (memory == operands.end() && (instruction.opcode == 0xdc || instruction.opcode == 0xde) &&
+        (name.starts_with("fsub") || name.starts_with("fdiv"))) {
+        return name[4] == 'r' ? name.substr(0, 4) + name.substr(5) : name.substr(0, 4) + 'r' + name.substr(4);
+    }
     if (memory == operands.end() || is_branch(instruction)) return name;
     const ZydisInstructionCategory category = instruction.meta.category;
     if (category == ZYDIS_CATEGORY_X87_ALU) {
