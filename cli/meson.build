@@ -1,4 +1,5 @@
 cli_sources = files(
+  'annotation.cpp',
   'arguments.cpp',
   'convert.cpp',
   'diff.cpp',

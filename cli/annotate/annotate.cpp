@@ -2,11 +2,11 @@
 #include <prof/error.hpp>
 #include <prof/formats/html.hpp>
 
-#include "annotate/annotation.hpp"
-#include "annotate/choose.hpp"
-#include "annotate/listing.hpp"
+#include "annotation.hpp"
 #include "base/text.hpp"
+#include "choose.hpp"
 #include "input.hpp"
+#include "listing.hpp"
 #include "output.hpp"
 #include "report/filter_options.hpp"
 #include "report/request.hpp"

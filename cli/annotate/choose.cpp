@@ -1,4 +1,4 @@
-#include "annotate/choose.hpp"
+#include "choose.hpp"
 
 #include <fmt/core.h>
 #include <prof/error.hpp>

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <ostream>
 
-#include "annotate/listing.hpp"
+#include "listing.hpp"
 
 namespace prof::cli {
 namespace {

@@ -1,1 +1,1 @@
-cli_sources += files('annotate.cpp', 'annotation.cpp', 'choose.cpp', 'json.cpp', 'text.cpp')
+cli_sources += files('annotate.cpp', 'choose.cpp', 'json.cpp', 'text.cpp')

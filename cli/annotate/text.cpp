@@ -6,9 +6,9 @@
 #include <ostream>
 #include <set>
 
-#include "annotate/listing.hpp"
 #include "base/percent.hpp"
 #include "base/text.hpp"
+#include "listing.hpp"
 #include "terminal.hpp"
 
 namespace prof::cli {

@@ -8,7 +8,7 @@
 #include <prof/formats/html.hpp>
 #include <prof/formats/pprof.hpp>
 
-#include "annotate/annotation.hpp"
+#include "annotation.hpp"
 #include "base/text.hpp"
 #include "input.hpp"
 #include "output.hpp"

@@ -1,4 +1,4 @@
-#include "annotate/annotation.hpp"
+#include "annotation.hpp"
 
 #include <fmt/core.h>
 #include <sys/stat.h>
