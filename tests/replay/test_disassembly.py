@@ -75,9 +75,10 @@ def test_x86_64_reads_as_objdump_does(prof, new_recording, syntax):
 
 def test_aarch64_reads_as_objdump_does(prof, new_recording):
     pairs = disassemble_libc(prof, new_recording, "aarch64")
+    pairs = [pair for pair in pairs if not pair[1].startswith("udf")]  # Padding.
     synonyms = {"b.hs": "b.cs", "b.lo": "b.cc", "movz": "mov", "movn": "mov", "orr": "mov"}
     assert agreement(pairs, lambda text: synonyms.get(text.split()[0], text.split()[0])) > 0.98
-    assert sum(ours["text"].startswith(".inst") for ours, _ in pairs) < len(pairs) / 100
+    assert sum(ours["text"].startswith(".inst") for ours, _ in pairs) < len(pairs) / 1000
     check_jumps(pairs, r"(?:b|bl|b\.\w+|[ct]bn?z)\t(?:.*, )?([0-9a-f]+) <")
 
 
