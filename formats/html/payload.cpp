@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include <bit>
 #include <boost/archive/iterators/base64_from_binary.hpp>
 #include <boost/archive/iterators/transform_width.hpp>
 #include <new>
@@ -31,6 +32,17 @@ std::string base64(const std::string& bytes) {
 }
 
 }  // namespace
+
+void append_planes(std::string& out, std::span<const std::uint64_t> numbers) {
+    std::uint64_t bits = 0;
+    for (const std::uint64_t number : numbers) bits |= number;
+    const auto planes = static_cast<unsigned>(std::bit_width(bits) + 7) / 8;
+    append_number(out, planes);
+    for (unsigned plane = 0; plane < planes; ++plane) {
+        append_number(out, numbers.size());
+        for (const std::uint64_t number : numbers) out += static_cast<char>(number >> 8 * plane);
+    }
+}
 
 void write_payload(std::ostream& out, std::string_view json, std::string_view columns,
                    std::string_view script) {

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <iosfwd>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -19,6 +20,9 @@ inline void append_column(std::string& out, std::string_view column) {
     append_number(out, column.size());
     out += column;
 }
+
+/// A column for each byte of the numbers, since their high bytes compress far better apart from the low ones.
+void append_planes(std::string& out, std::span<const std::uint64_t> numbers);
 
 /// Writes the data and the script that shows it. Compressed and in base64, no name can end its element.
 void write_payload(std::ostream& out, std::string_view json, std::string_view columns,

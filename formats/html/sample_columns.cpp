@@ -1,7 +1,6 @@
 #include "html/sample_columns.hpp"
 
 #include <algorithm>
-#include <array>
 #include <map>
 
 #include "html/payload.hpp"
@@ -54,10 +53,10 @@ void encode_samples(std::string& out, const Summary& summary, const Annotation& 
     append_number(out, runs.size());
 
     const std::vector<std::uint32_t> spot_of = spots_of_locations(summary.profile, annotation);
-    std::string ticks;
-    std::string periods;
-    std::string spots;
-    std::array<std::string, 4> node_bytes;  // Apart, because the high bytes compress well.
+    std::vector<std::uint64_t> ticks;
+    std::vector<std::uint64_t> periods;
+    std::vector<std::uint64_t> spots;
+    std::vector<std::uint64_t> sampled_nodes;
     std::int64_t previous_tick = 0;
     std::int64_t previous_period = 0;
     for (const auto& [key, rows] : runs) {
@@ -70,17 +69,13 @@ void encode_samples(std::string& out, const Summary& summary, const Annotation& 
             const auto period = static_cast<std::int64_t>(std::min(samples.period[row], largest_exact));
             const auto tick = static_cast<std::int64_t>(
                 (std::max(samples.time[row], clock.start) - clock.start) / clock.tick_ns);
-            append_number(ticks, protozero::encode_zigzag64(tick - std::exchange(previous_tick, tick)));
-            append_number(periods,
-                          protozero::encode_zigzag64(period - std::exchange(previous_period, period)));
-            append_number(spots, spot_of[index(summary.profile.stacks[samples.stack[row]].location)]);
-            const std::uint32_t position = positions[index(nodes[index(samples.stack[row])])];
-            for (std::size_t byte = 0; byte < node_bytes.size(); ++byte)
-                node_bytes[byte] += static_cast<char>(position >> 8 * byte);
+            ticks.push_back(protozero::encode_zigzag64(tick - std::exchange(previous_tick, tick)));
+            periods.push_back(protozero::encode_zigzag64(period - std::exchange(previous_period, period)));
+            spots.push_back(spot_of[index(summary.profile.stacks[samples.stack[row]].location)]);
+            sampled_nodes.push_back(positions[index(nodes[index(samples.stack[row])])]);
         }
     }
-    for (const std::string* column : {&ticks, &periods, &spots}) append_column(out, *column);
-    for (const std::string& column : node_bytes) append_column(out, column);
+    for (const auto* column : {&ticks, &periods, &spots, &sampled_nodes}) append_planes(out, *column);
 }
 
 }  // namespace prof::formats::html

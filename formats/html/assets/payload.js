@@ -18,9 +18,17 @@ export class Reader {
         return value;
     }
 
-    signed() {
-        const zigzag = this.number();
-        return zigzag % 2 === 0 ? zigzag / 2 : -(zigzag + 1) / 2;
+    /**
+     * Reads a column of numbers that was written a byte at a time.
+     * @template {Int32Array | Float64Array} Numbers
+     * @param {Numbers} numbers Zeros, as many as the column has.
+     */
+    planes(numbers) {
+        for (let left = this.number(), scale = 1; left > 0; left--, scale *= 256) {
+            const { bytes } = this.column();
+            for (let at = 0; at < bytes.length; at++) numbers[at] += bytes[at] * scale;
+        }
+        return numbers;
     }
 
     column() {

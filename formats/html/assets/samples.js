@@ -19,22 +19,30 @@ export class Samples {
                 end: (end += reader.number()),
             };
         });
-        this.tick = new Int32Array(size);
-        this.period = new Float64Array(size);
-        this.node = new Int32Array(size);
+        this.tick = sumDifferences(reader.planes(new Int32Array(size)));
+        this.period = sumDifferences(reader.planes(new Float64Array(size)));
         /** The annotated instruction, or -1. */
-        this.spot = new Int32Array(size);
+        const spots = (this.spot = reader.planes(new Int32Array(size)));
+        const nodes = (this.node = reader.planes(new Int32Array(size)));
 
-        const [ticks, periods, spots] = [reader.column(), reader.column(), reader.column()];
-        const [byte0, byte1, byte2, byte3] = [0, 1, 2, 3].map(() => reader.column().bytes);
         const firstSpots = new Map(code.functions.map(({ name, firstSpot }) => [name, firstSpot]));
-        for (let at = 0, tick = 0, period = 0; at < size; at++) {
-            const node = tree.sampled[byte0[at] | (byte1[at] << 8) | (byte2[at] << 16) | (byte3[at] << 24)];
-            const spot = spots.number();
-            this.tick[at] = tick += ticks.signed();
-            this.period[at] = period += periods.signed();
-            this.node[at] = node;
-            this.spot[at] = spot === 0 ? -1 : (firstSpots.get(tree.name[tree.real[node]]) ?? 0) + spot - 1;
+        for (let at = 0; at < size; at++) {
+            nodes[at] = tree.sampled[nodes[at]];
+            if (spots[at] > 0) spots[at] += firstSpots.get(tree.name[tree.real[nodes[at]]]) ?? 0;
+            spots[at]--;
         }
     }
+}
+
+/**
+ * Undoes the zigzag and delta coding.
+ * @template {Int32Array | Float64Array} Numbers
+ * @param {Numbers} numbers
+ */
+function sumDifferences(numbers) {
+    for (let at = 0, sum = 0; at < numbers.length; at++) {
+        const zigzag = numbers[at];
+        numbers[at] = sum += (zigzag & 1 ? -zigzag - 1 : zigzag) / 2;
+    }
+    return numbers;
 }

@@ -149,31 +149,34 @@ export class Report {
         const known = this.flat.get(inlined);
         if (known) return known;
         const { tree, periods, counts } = this;
-        const rows = this.names.full.map((_, name) => ({
-            name,
-            selfSamples: 0,
-            self: 0,
-            totalSamples: 0,
-            total: 0,
-        }));
-        const countedUntil = new Int32Array(rows.length);
-        for (let node = 1; node < tree.size; node++) {
-            const end = tree.end[node];
+        const { end: ends, name: names, real } = tree;
+        const size = this.names.full.length;
+        const [selfSamples, self, totalSamples, total] = [0, 1, 2, 3].map(() => new Float64Array(size));
+        const countedUntil = new Int32Array(size);
+        for (let node = 1; node < ends.length; node++) {
+            const end = ends[node];
             if (counts[end] === counts[node]) {
                 node = end - 1;
                 continue;
             }
-            const row = rows[tree.name[inlined ? node : tree.real[node]]];
-            row.selfSamples += counts[node + 1] - counts[node];
-            row.self += periods[node + 1] - periods[node];
-            if (node < countedUntil[row.name]) continue;
-            countedUntil[row.name] = end;
-            row.totalSamples += counts[end] - counts[node];
-            row.total += periods[end] - periods[node];
+            const name = names[inlined ? node : real[node]];
+            selfSamples[name] += counts[node + 1] - counts[node];
+            self[name] += periods[node + 1] - periods[node];
+            if (node < countedUntil[name]) continue;
+            countedUntil[name] = end;
+            totalSamples[name] += counts[end] - counts[node];
+            total[name] += periods[end] - periods[node];
         }
-        const found = rows
-            .filter((row) => row.totalSamples > 0)
-            .sort((a, b) => b.self - a.self || b.total - a.total);
+        const found = [...total.keys()]
+            .filter((name) => totalSamples[name] > 0)
+            .sort((left, right) => self[right] - self[left] || total[right] - total[left])
+            .map((name) => ({
+                name,
+                selfSamples: selfSamples[name],
+                self: self[name],
+                totalSamples: totalSamples[name],
+                total: total[name],
+            }));
         this.flat.set(inlined, found);
         return found;
     }

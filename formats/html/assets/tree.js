@@ -15,25 +15,34 @@ export class Tree {
         this.name = new Int32Array(size);
         /** The node itself or, if it was inlined, its nearest ancestor that was not. */
         this.real = new Int32Array(size);
-        this.hasInlined = false;
+        this.hasInlined = this.read(reader.column(), reader.column(), reader.column());
+    }
 
-        const [shapes, ranks, newCallees] = [reader.column(), reader.column(), reader.column()];
-        /** @type {Map<number, number[]>} */
-        const calleesOf = new Map();
-        for (let node = 1, sampled = 0; node < size; node++) {
+    /**
+     * Returns whether any node is inlined.
+     * @param {Reader} shapes
+     * @param {Reader} ranks
+     * @param {Reader} newCallees
+     */
+    read(shapes, ranks, newCallees) {
+        const { size, parent: parents, end, name, real, sampled } = this;
+        /** @type {number[][]} */
+        const calleesOf = [];
+        let inlined = 0;
+        for (let node = 1, count = 0; node < size; node++) {
             const shape = shapes.number();
             let parent = node - 1;
-            for (let climbs = shape >> 1; climbs > 0; climbs--, parent = this.parent[parent])
-                this.end[parent] = node;
-            let callees = calleesOf.get(this.name[parent]);
-            if (!callees) calleesOf.set(this.name[parent], (callees = []));
+            for (let climbs = shape >> 1; climbs > 0; climbs--, parent = parents[parent]) end[parent] = node;
+            while (calleesOf.length <= name[parent]) calleesOf.push([]);
+            const callees = calleesOf[name[parent]];
             const label = callees[(ranks.number() || callees.push(newCallees.number())) - 1];
-            this.parent[node] = parent;
-            this.name[node] = label >> 1;
-            this.real[node] = label & 1 ? this.real[parent] : node;
-            if (label & 1) this.hasInlined = true;
-            if (shape & 1) this.sampled[sampled++] = node;
+            parents[node] = parent;
+            name[node] = label >> 1;
+            real[node] = label & 1 ? real[parent] : node;
+            inlined |= label & 1;
+            if (shape & 1) sampled[count++] = node;
         }
+        return inlined === 1;
     }
 
     /**
