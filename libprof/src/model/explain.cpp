@@ -12,7 +12,7 @@ Explanation explain(StackEnd end) noexcept {
             return {"the frame-pointer chain cannot be checked without its binaries",
                     "Give their folder with --symfs."};
         case StackEnd::dump_too_small:
-            return {"the stack is deeper than the bytes copied from it",
+            return {"the stack goes on past the bytes that the kernel copied",
                     "Record with --call-graph dwarf,65528, or build with frame pointers and use --call-graph "
                     "fp."};
         case StackEnd::no_unwind_info:
@@ -26,8 +26,8 @@ Explanation explain(StackEnd end) noexcept {
                     "Check the CFI of hand-written assembly and of stack switching in the outermost frame "
                     "shown."};
         case StackEnd::alternate_stack:
-            return {"a signal handler ran on an alternate stack, and the kernel copies only that one",
-                    "Install the handler without SA_ONSTACK to see the interrupted function's callers."};
+            return {"the callers are on another stack, as with an alternate signal stack or Go's runtime",
+                    "For a signal handler, install it without SA_ONSTACK."};
         case StackEnd::frame_pointer_lost:
             return {"the frame-pointer chain broke", "Record with --call-graph dwarf."};
         case StackEnd::depth_limit:
@@ -36,7 +36,7 @@ Explanation explain(StackEnd end) noexcept {
         case StackEnd::overload:
             return {"the recorder was overloaded and kept less of the stack", "Lower the rate with -F."};
         case StackEnd::no_user_stack:
-            return {"the kernel gave no user stack, as during exec and exit", ""};
+            return {"the kernel gave no user stack, as during exec, exit and the stack's growth", ""};
         case StackEnd::damaged:
             return {"part of the recording is damaged", "Use another copy of the file."};
     }

@@ -87,7 +87,8 @@ void EventSet::choose_events() {
 
 void EventSet::make_rings(const std::vector<int>& tracking_cpus, const std::vector<int>& sampling_cpus) {
     const std::size_t wanted = wanted_ring_bytes(options_, sampling_cpus.size());
-    const std::size_t bytes = rings_.emplace(tracking_cpus, sampling_cpus, wanted).sample_bytes();
+    const std::size_t bytes =
+        rings_.emplace(options_.events.front().name, tracking_cpus, sampling_cpus, wanted).sample_bytes();
     constexpr std::size_t comfortable_ring = 2 << 20;
     if (bytes < wanted && (options_.ring_pages != 0 || bytes < comfortable_ring)) {
         adjustments_.push_back(

@@ -15,13 +15,14 @@ constexpr std::size_t usual_tracking_bytes = 256 << 10;
 
 }  // namespace
 
-MappedRing::MappedRing(int cpu, Traffic traffic, std::size_t bytes) : cpu_(cpu), traffic_(traffic) {
+MappedRing::MappedRing(std::string_view event, int cpu, Traffic traffic, std::size_t bytes)
+    : cpu_(cpu), traffic_(traffic) {
     perf_event_attr attr = idle_attributes();
     attr.watermark = 1;
     attr.wakeup_watermark = traffic == Traffic::tracking ? 1 : static_cast<std::uint32_t>(bytes / 4);
     const kernel::Place place{0, cpu};
     kernel::Opened opened = kernel::open_event(attr, {}, place);
-    if (!opened) throw kernel::explain_refusal("dummy", attr, place, opened);
+    if (!opened) throw kernel::explain_refusal(event, attr, place, opened);
     owner_ = std::move(opened.descriptor);
 
     const auto page = static_cast<std::size_t>(getpagesize());
@@ -38,8 +39,8 @@ MappedRing::~MappedRing() {
     if (!memory_.empty()) munmap(memory_.data(), memory_.size());
 }
 
-RingSet::RingSet(std::span<const int> tracking_cpus, std::span<const int> sampling_cpus,
-                 std::size_t sample_bytes)
+RingSet::RingSet(std::string_view event, std::span<const int> tracking_cpus,
+                 std::span<const int> sampling_cpus, std::size_t sample_bytes)
     : sample_bytes_(sample_bytes) {
     const auto page = static_cast<std::size_t>(getpagesize());
     std::size_t tracking_bytes = std::max(page, usual_tracking_bytes);
@@ -47,7 +48,7 @@ RingSet::RingSet(std::span<const int> tracking_cpus, std::span<const int> sampli
         int error = 0;
         const auto add = [&](std::span<const int> cpus, Traffic traffic, std::size_t bytes) {
             for (auto cpu = cpus.begin(); error == 0 && cpu != cpus.end(); ++cpu)
-                error = rings_.emplace_back(*cpu, traffic, bytes).error();
+                error = rings_.emplace_back(event, *cpu, traffic, bytes).error();
         };
         add(tracking_cpus, Traffic::tracking, tracking_bytes);
         add(sampling_cpus, Traffic::samples, sample_bytes_);

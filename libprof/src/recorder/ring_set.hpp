@@ -16,8 +16,8 @@ enum class Traffic { tracking, samples };
 /// A mapped ring. It belongs to an idle event of our own, which outlives every profiled thread.
 class MappedRing {
 public:
-    /// Throws if the event cannot be opened; check error() for the mapping.
-    MappedRing(int cpu, Traffic traffic, std::size_t bytes);
+    /// A refusal to open is thrown in the name of `event`, the user's. Check error() for the mapping.
+    MappedRing(std::string_view event, int cpu, Traffic traffic, std::size_t bytes);
     MappedRing(const MappedRing&) = delete;
     ~MappedRing();
 
@@ -40,7 +40,8 @@ private:
 class RingSet {
 public:
     /// Halves the rings until they fit the limit on locked memory. `sample_bytes` is a power of two.
-    RingSet(std::span<const int> tracking_cpus, std::span<const int> sampling_cpus, std::size_t sample_bytes);
+    RingSet(std::string_view event, std::span<const int> tracking_cpus, std::span<const int> sampling_cpus,
+            std::size_t sample_bytes);
 
     std::size_t sample_bytes() const noexcept { return sample_bytes_; }
     /// Sends an event's records to its CPU's ring.
