@@ -36,7 +36,7 @@ void read_call_graph(const std::string& text, RecordOptions& options) {
         options.stack_bytes =
             static_cast<std::uint32_t>(std::min<std::uint64_t>(*bytes, RecordOptions::most_stack_bytes));
     } else if (size.empty() && (method == "fp" || method == "none" || method == "no")) {
-        options.call_graph = method == "fp" ? CallGraph::frame_pointer : CallGraph::none;
+        options.call_graph = method == "fp" ? Unwinding::frame_pointer : Unwinding::none;
     } else {
         throw UsageError(fmt::format("--call-graph takes dwarf, dwarf,BYTES (up to {}), fp or none, not '{}'",
                                      RecordOptions::most_stack_bytes, text));

@@ -15,7 +15,7 @@
 // Later releases may add members and enumerators at the end.
 namespace prof {
 
-enum class CallGraph : std::uint8_t { dwarf, frame_pointer, none };
+enum class Unwinding : std::uint8_t { dwarf, frame_pointer, none };
 
 struct RecordOptions {
     static constexpr std::uint32_t most_stack_bytes = 65528;
@@ -24,7 +24,7 @@ struct RecordOptions {
     std::uint64_t frequency =
         0;                     ///< Samples a second. With neither this nor a period: 999, or every hit of a
     std::uint64_t period = 0;  ///< tracepoint or breakpoint. An event's own period= or freq= comes first.
-    CallGraph call_graph = CallGraph::dwarf;
+    Unwinding call_graph = Unwinding::dwarf;
     std::uint32_t stack_bytes = 32768;  ///< How much of the stack `dwarf` may use.
     /// Empty means the command, or without one this process, the recorder's own "prof-…" threads included.
     Target target;

@@ -66,7 +66,7 @@ private:
 
 RecordOptions record_options(const std::string& miss_event) {
     RecordOptions options{
-        .events = parse_events(time_event), .frequency = frequency, .call_graph = CallGraph::none};
+        .events = parse_events(time_event), .frequency = frequency, .call_graph = Unwinding::none};
     options.target.tids = {gettid()};
     if (miss_event.empty()) return options;
     const std::vector<Event> misses = parse_events(miss_event);

@@ -86,9 +86,9 @@ void ask_for_samples(perf_event_attr& attr, const Event& event, const RecordOpti
     use_recording_clock(attr);
     set_rate(attr, event, options, adjustments);
     attr.sample_type |= PERF_SAMPLE_IP;
-    if (options.call_graph != CallGraph::none) {
+    if (options.call_graph != Unwinding::none) {
         attr.sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-        attr.exclude_callchain_user = options.call_graph == CallGraph::dwarf;
+        attr.exclude_callchain_user = options.call_graph == Unwinding::dwarf;
         attr.sample_regs_user = unwind::general_register_mask(this_machine);
         attr.sample_stack_user = stack_dump_bytes(options);
     }
@@ -102,9 +102,9 @@ void ask_for_samples(perf_event_attr& attr, const Event& event, const RecordOpti
 }
 
 std::uint32_t stack_dump_bytes(const RecordOptions& options) {
-    if (options.call_graph == CallGraph::none) return 0;
+    if (options.call_graph == Unwinding::none) return 0;
     const std::uint32_t bytes = (options.stack_bytes + 7) / 8 * 8;
-    return options.call_graph == CallGraph::dwarf ? bytes : std::min(bytes, frame_pointer_dump_bytes);
+    return options.call_graph == Unwinding::dwarf ? bytes : std::min(bytes, frame_pointer_dump_bytes);
 }
 
 std::size_t wanted_ring_bytes(const RecordOptions& options, std::size_t cpu_count) {
