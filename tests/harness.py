@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import shutil
 import subprocess
 from pathlib import Path
@@ -21,6 +22,12 @@ def need(*programs):
     for program in programs:
         if not shutil.which(program):
             pytest.skip(f"{program} is not installed")
+
+
+def cap_memory():
+    """A preexec_fn that limits the address space to 1 GiB, except under ASan, which reserves terabytes."""
+    if not os.environ.get("PROF_SANITIZED"):
+        resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
 
 
 def run(*command, status=0, **options):

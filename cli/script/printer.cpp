@@ -13,6 +13,7 @@ namespace prof::cli::script {
 namespace {
 
 constexpr std::size_t write_size = 64 << 10;
+constexpr std::size_t rows_per_lot = 8192;
 
 /// Pads by bytes, as printf does.
 void add_right_aligned(std::string& text, std::string_view value, std::size_t width) {
@@ -103,10 +104,26 @@ void Printer::print(const Profile& profile, const SampleBatch& batch) {
         text_.clear();
     };
     for (std::size_t row = 0; row < batch.size() && out_.good(); ++row) {
+        if (row % rows_per_lot == 0) print_payloads(profile, batch, row);
         add_sample(profile, batch, row);
         if (text_.size() >= write_size) write();
     }
     write();
+}
+
+bool Printer::has_trace(const SampleBatch& batch, std::size_t row) const {
+    return events_[batch.event[row]].fields[trace] && !batch.payload.empty() && !batch.payload[row].empty();
+}
+
+void Printer::print_payloads(const Profile& profile, const SampleBatch& batch, std::size_t first) {
+    std::vector<std::size_t> rows;
+    for (std::size_t row = first; row < std::min(first + rows_per_lot, batch.size()); ++row) {
+        if (has_trace(batch, row)) rows.push_back(row);
+    }
+    if (rows.empty()) return;
+    if (!tracepoints_) tracepoints_.emplace(profile.origin);
+    traces_ = tracepoints_->print(profile, batch, rows);
+    next_trace_ = 0;
 }
 
 void Printer::add_sample(const Profile& profile, const SampleBatch& batch, std::size_t row) {
@@ -128,7 +145,7 @@ void Printer::add_sample(const Profile& profile, const SampleBatch& batch, std::
     if (fields[time]) add_time(batch.time[row]);
     if (fields[period]) fmt::format_to(out, "{:10} ", batch.period[row]);
     if (fields[event]) text_ += layout.label;
-    add_details(profile, batch, row, fields);
+    add_details(batch, row, fields);
     if (layout.call_chain) {
         add_call_chain(profile, batch.stack[row], batch.event[row]);
     } else if (fields[ip]) {
@@ -161,15 +178,11 @@ void Printer::add_time(std::uint64_t time) {
     }
 }
 
-void Printer::add_details(const Profile& profile, const SampleBatch& batch, std::size_t row, Fields fields) {
+void Printer::add_details(const SampleBatch& batch, std::size_t row, Fields fields) {
     const auto value = [&](const std::vector<std::uint64_t>& column) {
         return column.empty() ? 0 : column[row];
     };
-    if (fields[trace] && !batch.payload.empty() && !batch.payload[row].empty()) {
-        if (!tracepoints_) tracepoints_.emplace(profile.origin);
-        const FunctionId function = profile.locations[profile.stacks[batch.stack[row]].location].function;
-        text_ += tracepoints_->print(profile, batch.event[row], function, batch.payload[row]);
-    }
+    if (has_trace(batch, row)) text_ += traces_[next_trace_++];
     if (fields[addr]) add_address(text_, value(batch.data_address));
     if (fields[data_src]) {
         const std::uint64_t source = value(batch.data_source);

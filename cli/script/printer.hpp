@@ -44,9 +44,12 @@ private:
 
     void prepare(const Profile& profile);
     void add_header(const Profile& profile);
+    bool has_trace(const SampleBatch& batch, std::size_t row) const;
+    /// Fills traces_ for a lot of rows.
+    void print_payloads(const Profile& profile, const SampleBatch& batch, std::size_t first);
     void add_sample(const Profile& profile, const SampleBatch& batch, std::size_t row);
     void add_time(std::uint64_t time);
-    void add_details(const Profile& profile, const SampleBatch& batch, std::size_t row, Fields fields);
+    void add_details(const SampleBatch& batch, std::size_t row, Fields fields);
     void add_call_chain(const Profile& profile, StackId stack, EventId event);
     void add_frame(const Profile& profile, const Location& location, const Frame& frame, std::uint64_t shift,
                    Fields fields);
@@ -69,6 +72,8 @@ private:
     std::optional<std::uint64_t> time_origin_;
     std::size_t data_source_width_ = 0;
     std::optional<TracepointPrinter> tracepoints_;
+    std::vector<std::string> traces_;
+    std::size_t next_trace_ = 0;
 };
 
 }  // namespace prof::cli::script

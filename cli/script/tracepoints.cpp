@@ -1,10 +1,14 @@
 #include "tracepoints.hpp"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <prof/names.hpp>
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -20,6 +24,8 @@ extern "C" {
 namespace prof::cli::script {
 namespace {
 
+constexpr const char* leave_out = "Leave their fields out with -F -trace.";
+
 struct Library {
     base::SharedLibrary file{
         "libtraceevent.so.1",
@@ -30,6 +36,7 @@ struct Library {
     decltype(&tep_set_long_size) set_long_size = PROF_SYMBOL(file, tep_set_long_size);
     decltype(&tep_parse_format) parse_format = PROF_SYMBOL(file, tep_parse_format);
     decltype(&tep_parse_kallsyms) parse_kallsyms = PROF_SYMBOL(file, tep_parse_kallsyms);
+    decltype(&tep_find_function) find_function = PROF_SYMBOL(file, tep_find_function);
     decltype(&tep_print_event) print_event = PROF_SYMBOL(file, tep_print_event);
     decltype(&trace_seq_init) seq_init = PROF_SYMBOL(file, trace_seq_init);
     decltype(&trace_seq_reset) seq_reset = PROF_SYMBOL(file, trace_seq_reset);
@@ -39,7 +46,6 @@ struct Library {
 struct Format {
     const tep_event* event = nullptr;  ///< Null if it cannot be used.
     std::int64_t least_size = 0;
-    bool names_functions = false;
 };
 
 bool names_functions(std::string_view format) {
@@ -57,6 +63,25 @@ bool lists(std::string_view kallsyms, const Function& function) {
         if (rest.substr(0, rest.find_first_of("\t\n")) == function.symbol) return true;
     }
     return false;
+}
+
+/// Runs `work` in a child process, and returns what it wrote to its descriptor before it ended in any way.
+template <class Work>
+std::string output_of_child(const Work& work) {
+    const base::Descriptor output(memfd_create("tracepoints", MFD_CLOEXEC));
+    const pid_t child = output ? fork() : -1;
+    if (child < 0) throw base::system_error("cannot start a process to print tracepoints", errno, leave_out);
+    if (child == 0) {
+        const rlimit no_core{0, 0};
+        const rlimit seconds{5, 5};
+        setrlimit(RLIMIT_CORE, &no_core);
+        setrlimit(RLIMIT_CPU, &seconds);
+        [&]() noexcept { work(output.get()); }();
+        _exit(0);
+    }
+    TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
+    lseek(output.get(), 0, SEEK_SET);
+    return base::read_rest(output.get()).value_or("");
 }
 
 }  // namespace
@@ -77,7 +102,7 @@ struct TracepointPrinter::State {
         library.parse_format(handle.get(), &event, source.c_str(), source.size(),
                              std::string(base::take_until(name, ':')).c_str());
         if (event == nullptr) return {};
-        Format format{.event = event, .names_functions = names_functions(source)};
+        Format format{.event = event};
         for (const tep_format_field* field : {event->format.common_fields, event->format.fields}) {
             for (; field != nullptr; field = field->next) {
                 if (field->offset < 0 || field->size < 0) return {};
@@ -87,20 +112,46 @@ struct TracepointPrinter::State {
         return format;
     }
 
-    void load_kernel_names(const Profile& profile, const Function& function) {
-        if (tried_kernel_names || function.kind != FunctionKind::symbol ||
-            profile.modules[function.module].kind != ModuleKind::kernel) {
+    /// Once, at the first sample in a named kernel function whose format prints functions.
+    void load_kernel_names(const Profile& profile, EventId event, StackId stack) {
+        const Function& function =
+            profile.functions[profile.locations[profile.stacks[stack].location].function];
+        if (function.kind != FunctionKind::symbol ||
+            profile.modules[function.module].kind != ModuleKind::kernel || tried_kernel_names ||
+            !examined.insert(event).second || !names_functions(profile.events[event].tracepoint_format)) {
             return;
         }
         tried_kernel_names = true;
         const std::string kallsyms = base::read_file("/proc/kallsyms").value_or("");
-        if (lists(kallsyms, function)) library.parse_kallsyms(handle.get(), kallsyms.c_str());
+        if (!lists(kallsyms, function)) return;
+        library.parse_kallsyms(handle.get(), kallsyms.c_str());
+        library.find_function(handle.get(), function.address);  // Sorts them here, rather than in each child.
+    }
+
+    /// Runs in the child.
+    std::string print(const Profile& profile, EventId event, base::Bytes payload) {
+        if (failed.contains(event)) return "[libtraceevent failed] " + base::to_hex(payload);
+        if (!formats.contains(event)) formats[event] = parse(profile.events[event]);
+        const Format& format = formats[event];
+        if (format.event == nullptr) return "[no format] " + base::to_hex(payload);
+        if (std::cmp_less(payload.size(), std::max<std::int64_t>(format.least_size, 2)) ||
+            payload.size() > UINT16_MAX || base::load<std::uint16_t>(payload.data()) != format.event->id) {
+            return "[does not match its format] " + base::to_hex(payload);
+        }
+        std::copy(payload.begin(), payload.end(), padded.begin());
+        tep_record record{.size = static_cast<int>(payload.size()), .data = padded.data()};
+        library.seq_reset(&text);
+        library.print_event(handle.get(), &text, &record, "%s", TEP_PRINT_INFO);
+        std::fill_n(padded.begin(), payload.size(), 0);
+        return printable({text.buffer, text.len});
     }
 
     Library library;
     std::unique_ptr<tep_handle, decltype(&tep_free)> handle{library.alloc(), library.free};
     trace_seq text{};
     std::unordered_map<EventId, Format> formats;
+    std::unordered_set<EventId> failed;
+    std::unordered_set<EventId> examined;
     bool tried_kernel_names = false;
     /// A payload, then zeros as far as the 16-bit offset and length of a string in it can point.
     std::vector<std::uint8_t> padded = std::vector<std::uint8_t>(3 << 16);
@@ -114,24 +165,24 @@ TracepointPrinter::TracepointPrinter(const Origin& origin) : state_(std::make_un
 
 TracepointPrinter::~TracepointPrinter() = default;
 
-std::string TracepointPrinter::print(const Profile& profile, EventId event, FunctionId function,
-                                     std::span<const std::uint8_t> payload) {
+std::vector<std::string> TracepointPrinter::print(const Profile& profile, const SampleBatch& batch,
+                                                  std::span<const std::size_t> rows) {
     State& state = *state_;
-    if (!state.formats.contains(event)) state.formats[event] = state.parse(profile.events[event]);
-    const Format& format = state.formats[event];
-    if (format.event == nullptr) return "[no format] " + base::to_hex(payload);
-    if (std::cmp_less(payload.size(), std::max<std::int64_t>(format.least_size, 2)) ||
-        payload.size() > UINT16_MAX || base::load<std::uint16_t>(payload.data()) != format.event->id) {
-        return "[does not match its format] " + base::to_hex(payload);
+    for (const std::size_t row : rows) state.load_kernel_names(profile, batch.event[row], batch.stack[row]);
+    std::vector<std::string> texts;
+    while (texts.size() < rows.size()) {
+        const std::string output = output_of_child([&](int descriptor) {
+            for (const std::size_t row : rows.subspan(texts.size())) {
+                const std::string line = state.print(profile, batch.event[row], batch.payload[row]) + '\n';
+                if (!base::write_all(descriptor, line.data(), line.size())) return;
+            }
+        });
+        for (std::string_view rest = output; rest.find('\n') != std::string_view::npos;)
+            texts.emplace_back(base::take_until(rest, '\n'));
+        if (texts.size() < rows.size() && !state.failed.insert(batch.event[rows[texts.size()]]).second)
+            throw Error(ErrorCode::io, "the process that prints tracepoints ended early", leave_out);
     }
-    if (format.names_functions) state.load_kernel_names(profile, profile.functions[function]);
-
-    std::copy(payload.begin(), payload.end(), state.padded.begin());
-    tep_record record{.size = static_cast<int>(payload.size()), .data = state.padded.data()};
-    state.library.seq_reset(&state.text);
-    state.library.print_event(state.handle.get(), &state.text, &record, "%s", TEP_PRINT_INFO);
-    std::fill_n(state.padded.begin(), payload.size(), 0);
-    return printable({state.text.buffer, state.text.len});
+    return texts;
 }
 
 }  // namespace prof::cli::script

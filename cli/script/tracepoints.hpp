@@ -1,23 +1,24 @@
 #pragma once
 
-#include <prof/profile.hpp>
+#include <prof/samples.hpp>
 
-#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace prof::cli::script {
 
-/// Prints tracepoints' payloads as the kernel's format strings say. Loads libtraceevent.
+/// Prints tracepoints' payloads as their format strings say. Loads libtraceevent, and runs it in a child
+/// process, because a format comes from the file and can make it crash or loop.
 class TracepointPrinter {
 public:
     explicit TracepointPrinter(const Origin& origin);
     ~TracepointPrinter();
 
-    /// The result is printable. `function` holds the sampled instruction.
-    std::string print(const Profile& profile, EventId event, FunctionId function,
-                      std::span<const std::uint8_t> payload);
+    /// Printable text for each of the batch's `rows`, which have payloads.
+    std::vector<std::string> print(const Profile& profile, const SampleBatch& batch,
+                                   std::span<const std::size_t> rows);
 
 private:
     struct State;

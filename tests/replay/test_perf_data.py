@@ -1,12 +1,11 @@
 """perf.data files that are made here, so that the right answer is known: every container, damage and limits."""
 
 import json
-import os
 import random
-import resource
 import struct
 
 import pytest
+from harness import cap_memory
 from perf_data_writer import *  # noqa: F403
 
 START = comm("demo") + mmap("/no/such/libdemo.so", 0x1000)
@@ -28,10 +27,6 @@ def rows(result):
 
 
 def refusal(prof, data):
-    def cap_memory():
-        if not os.environ.get("PROF_SANITIZED"):  # ASan reserves terabytes.
-            resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
-
     (prof.folder / "perf.data").write_bytes(data)
     return prof("report", status=1, preexec_fn=cap_memory).stderr
 

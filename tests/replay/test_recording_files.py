@@ -9,7 +9,7 @@ import zlib
 
 import perf_data_writer as perf_data
 import pytest
-from harness import needs_root, run
+from harness import cap_memory, needs_root, run
 
 
 def samples(count):
@@ -129,10 +129,6 @@ def with_chunks(prof, extra):
 
 
 def refusal(prof):
-    def cap_memory():
-        if not os.environ.get("PROF_SANITIZED"):  # ASan reserves terabytes.
-            resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
-
     return prof("report", status=1, preexec_fn=cap_memory).stderr
 
 

@@ -88,3 +88,12 @@ def test_tracepoint_fields(prof):
 
 def test_a_payload_shorter_than_its_format_is_shown_as_such(prof):
     assert trace(prof, struct.pack("<HH", 77, 0)) == "demo:hello: [does not match its format] 4d000000\n"
+
+
+@pytest.mark.parametrize(
+    "printed",
+    ['"%d", 1 / REC->count', '"%d", REC->count % 0', '"%d", REC->who[REC->common_pid]', '"%s", REC->count', '"%*d %pI6 %n", ((('],
+)
+def test_a_hostile_format_does_not_end_the_program(prof, printed):
+    text = FORMAT[: FORMAT.index("print fmt: ")] + f"print fmt: {printed}\n"
+    assert trace(prof, struct.pack("<HHii8s", 77, 0, 0x7FFFFFFF, 0, b"x"), text).startswith("demo:hello: ")

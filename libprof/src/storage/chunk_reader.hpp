@@ -42,8 +42,6 @@ public:
     void discard(const Chunk& chunk) noexcept { damage_.add(chunk.offset, offset_ - chunk.offset); }
 
     const Damage& damage() const noexcept { return damage_; }
-    /// The size of the unfinished chunk that the stream ended in.
-    std::size_t leftover() const noexcept { return end_ - start_; }
 
 private:
     /// Whether that many bytes are at hand, after reading more if need be.
