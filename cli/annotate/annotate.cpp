@@ -80,8 +80,12 @@ int run(const Arguments& arguments) {
 
     Output output(path, format == Format::text && !arguments.has("stdio") ? Output::Mode::paged
                                                                           : Output::Mode::replace);
-    const ListingStyle style{TextStyle(output, arguments.has("full-names")), view,
-                             percent_type.starts_with("local"), percent_type.ends_with("hits"), limit};
+    const ListingStyle style{TextStyle(output, arguments.has("full-names")),
+                             view,
+                             percent_type.starts_with("local"),
+                             percent_type.ends_with("hits"),
+                             limit,
+                             symbol.has_value()};
     if (format == Format::text) print_listing(output.stream(), summary, annotation, style);
     if (format == Format::json) print_listing_json(output.stream(), summary, annotation, view);
     if (format == Format::html) formats::write_html_annotation(output.stream(), summary, annotation);

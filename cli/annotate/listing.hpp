@@ -16,6 +16,7 @@ struct ListingStyle {
     bool local = false;  ///< Percentages are of the function or file, not of the whole profile.
     bool by_samples = false;
     double least_file_percent = 0;
+    bool chosen = false;  ///< The functions were chosen by name.
 };
 
 void print_listing(std::ostream& out, const Summary& summary, const Annotation& annotation,

@@ -62,7 +62,8 @@ public:
     }
 
     void print_files() {
-        out_ << fmt::format("Percentages are of {}.\n", style_.local ? "each file" : "the whole profile");
+        out_ << fmt::format("Percentages are of {}.{}\n", style_.local ? "each file" : "the whole profile",
+                            style_.chosen ? " Only the samples in what you named are shown." : "");
         std::size_t left_out = 0;
         for (const AnnotatedFile& file : annotation_.files) {
             if (sample_count(file.total) == 0) continue;
@@ -208,19 +209,46 @@ private:
     }
 
     void print_without_lines() {
+        EventCosts all(widths_.size());
+        for (const AnnotatedFunction& function : annotation_.functions)
+            add_costs(all, function.without_lines);
+        if (sample_count(all) == 0) return;
+        out_ << '\n'
+             << paint(bold, "Without source lines") << ": " << totals(all) << '\n'
+             << "Build with -g or install debug symbols, and record again; or see --asm.\n";
         bool any = false;
         for (const AnnotatedFunction& function : annotation_.functions) {
             if (sample_count(function.without_lines) == 0) continue;
             if (largest_percent(function.without_lines, annotation_.total) < style_.least_file_percent)
                 continue;
-            if (!std::exchange(any, true)) {
-                out_ << '\n' << paint(bold, "Without source lines");
-                out_ << ": build with -g or install debug symbols, or see --asm.\n";
-                print_column_titles("  Function");
-            }
+            if (!std::exchange(any, true)) print_column_titles("  Function");
             print_row("", fmt::format("{}  {} in {}", columns(function.without_lines, annotation_.total),
                                       function_name(function.function), module_name(function.function)));
         }
+    }
+
+    /// An optimiser scatters a line's instructions, so that a long listing does not show which line costs
+    /// most.
+    void print_hottest_lines(const AnnotatedFunction& function, const EventCosts& whole) {
+        constexpr std::size_t fits_a_screen = 40;
+        constexpr std::size_t most_lines = 5;
+        if (function.instructions.size() <= fits_a_screen || function.without_lines == function.total) return;
+        using Line = std::pair<Frame, EventCosts>;
+        std::map<std::pair<FileId, std::uint32_t>, Line> by_place;
+        for (const auto& instruction : function.instructions) {
+            if (sample_count(instruction.costs) == 0) continue;
+            Line& line = by_place[{instruction.source.file, instruction.source.line}];
+            line.first = instruction.source;
+            add_costs(line.second, instruction.costs);
+        }
+        std::multimap<double, const Line*, std::greater<>> ranked;
+        for (const auto& entry : by_place)
+            ranked.emplace(largest_percent(entry.second.second, function.total), &entry.second);
+        while (ranked.size() > most_lines) ranked.erase(std::prev(ranked.end()));
+        print_column_titles("  Hottest lines");
+        for (const auto& [share, line] : ranked)
+            print_row(heat(line->second, function.total),
+                      columns(line->second, whole) + source_text(line->first));
     }
 
     std::string module_name(FunctionId function) const {
@@ -239,34 +267,30 @@ private:
         }
         if (function.instructions.empty()) return;
         const std::size_t digits = fmt::format("{:x}", function.instructions.back().address).size();
-        print_column_titles("  Address");
         const EventCosts& whole = style_.local ? function.total : annotation_.total;
+        if (style_.view == View::interleaved) print_hottest_lines(function, whole);
+        print_column_titles("  Address");
         Frame previous;
         for (const auto& instruction : function.instructions) {
             print_folded(instruction.folded_before, "instruction");
             const Frame& source = instruction.source;
             const bool moved = source.file != previous.file || source.line != previous.line;
             if (style_.view == View::interleaved && (moved || instruction.folded_before > 0))
-                print_source(source);
+                print_row(cyan, columns() + source_text(source));
             previous = source;
             print_instruction(instruction, whole, heat(instruction.costs, function.total), digits);
         }
         print_folded(function.folded_after, "instruction");
     }
 
-    void print_source(const Frame& source) {
-        if (source.file == none<FileId>) {
-            print_row(faint, columns() + "  (no line)");
-            return;
-        }
+    std::string source_text(const Frame& source) const {
+        if (source.file == none<FileId>) return "  (no line)";
         const std::vector<AnnotatedFile::Line>& lines = files_.at(source.file)->lines;
         const auto line = std::ranges::lower_bound(lines, source.line, {}, &AnnotatedFile::Line::number);
         const bool inlined = profile_.functions[source.function].kind == FunctionKind::inlined;
-        const std::string text = fmt::format("{}  {}:{}  {}", columns(),
-                                             printable(base::base_name(profile_.files[source.file].path)),
-                                             source.line, base::trim(line->text));
-        print_row(cyan,
-                  inlined ? fmt::format("{}  [inlined {}]", text, function_name(source.function)) : text);
+        return fmt::format("  {}:{}  {}{}", printable(base::base_name(profile_.files[source.file].path)),
+                           source.line, base::trim(line->text),
+                           inlined ? "  [inlined " + function_name(source.function) + "]" : "");
     }
 
     void print_instruction(const AnnotatedFunction::Instruction& instruction, const EventCosts& whole,

@@ -59,7 +59,7 @@ def test_source_view_has_totals_and_every_line(prof, work):
         ["90", "45.00%", "5", "return", "helper()", "+", "n;"],
         ["6", "}"],
     ]
-    assert "Without source lines" in text and ["80", "40.00%", "no_lines", "in", "app"] in rows
+    assert "Without source lines: 80 samples" in text and ["80", "40.00%", "no_lines", "in", "app"] in rows
     assert "Warning" not in text
 
 
@@ -204,3 +204,16 @@ def test_choosing_a_function(prof, new_recording, folder):
     assert "no samples of its own" in prof("annotate", "parse_all", status=1).stderr
     assert "no function with samples matches" in prof("annotate", "absent", status=1).stderr
     assert "no samples to annotate" in prof("annotate", "--dsos", "libz.so", status=1).stderr
+
+
+def test_a_long_function_opens_with_its_hottest_lines(prof, new_recording, folder):
+    recording = new_recording()
+    function, file = recording.function("long"), recording.file("/app/long.c")
+    frames = [recording.frame(function, file, 1 + offset % 2) for offset in range(60)]
+    recording.code(function, b"\x90" * 60, [(0x1000 + offset, frame) for offset, frame in enumerate(frames)])
+    for offset, frame in enumerate(frames):
+        recording.sample(recording.location(function, 0x1000 + offset, frame), count=1 + 2 * (offset % 2))
+    recording.write(folder / "prof.data")
+    rows = words(prof("annotate").stdout)
+    start = rows.index(["Samples", "Percent", "Hottest", "lines"])
+    assert rows[start + 1 : start + 3] == [["90", "75.00%", "long.c:2"], ["30", "25.00%", "long.c:1"]]

@@ -18,6 +18,11 @@ namespace prof {
 /// One for each of Annotation::events.
 using EventCosts = std::vector<Cost>;
 
+inline void add_costs(EventCosts& sum, const EventCosts& costs) {
+    if (sum.size() < costs.size()) sum.resize(costs.size());
+    for (std::size_t event = 0; event < costs.size(); ++event) sum[event] += costs[event];
+}
+
 struct SampledFunction {
     FunctionId function{};
     EventCosts self;

@@ -12,7 +12,6 @@
 namespace prof {
 namespace {
 
-using annotation::add;
 using annotation::Instruction;
 
 /// The self costs of the sampled instructions.
@@ -86,9 +85,9 @@ private:
         place_samples(function);
         annotation::fold(function, options_);
         for (const Instruction& instruction : function.instructions) {
-            add(function.total, instruction.costs);
+            add_costs(function.total, instruction.costs);
             if (instruction.source.file == none<FileId>) {
-                add(function.without_lines, instruction.costs);
+                add_costs(function.without_lines, instruction.costs);
             } else {
                 lines_.add(instruction.source, instruction.costs);
             }
@@ -132,7 +131,7 @@ private:
             if (location.frame != none<FrameId> || instruction->text.empty())
                 instruction->source =
                     annotation::paying_frame(profile_, location.frame, function.function, options_);
-            add(instruction->costs, costs);
+            add_costs(instruction->costs, costs);
         }
         for (auto& entry : outside) instructions.push_back(std::move(entry.second));
         std::ranges::stable_sort(instructions, {}, &Instruction::address);
@@ -153,7 +152,7 @@ std::vector<SampledFunction> sampled_functions(const Summary& summary) {
     std::vector<SampledFunction> functions;
     for (const auto& [id, locations] : costs.by_function) {
         SampledFunction function{id};
-        for (const auto& location : locations) add(function.self, location.second);
+        for (const auto& location : locations) add_costs(function.self, location.second);
         for (std::size_t event = 0; event < costs.total.size(); ++event) {
             const auto whole = static_cast<double>(std::max<std::uint64_t>(costs.total[event].period, 1));
             function.share =

@@ -7,11 +7,6 @@
 
 namespace prof::annotation {
 
-inline void add(EventCosts& sum, const EventCosts& costs) {
-    sum.resize(std::max(sum.size(), costs.size()));
-    for (std::size_t event = 0; event < costs.size(); ++event) sum[event] += costs[event];
-}
-
 inline bool has_samples(const EventCosts& costs) {
     return std::ranges::any_of(costs, [](const Cost& cost) { return cost.samples > 0; });
 }

@@ -64,9 +64,9 @@ Frame paying_frame(const Profile& profile, FrameId innermost, FunctionId real,
 
 void LineTally::add(const Frame& frame, const EventCosts& costs) {
     File& file = files_[frame.file];
-    annotation::add(file.lines[frame.line], costs);
+    add_costs(file.lines[frame.line], costs);
     auto& total = file.functions.insert({frame.function, {frame.function, frame.line}}).first->second;
-    annotation::add(total.costs, costs);
+    add_costs(total.costs, costs);
 }
 
 AnnotatedFile LineTally::read_file(const Profile& profile, FileId id, const AnnotateOptions& options) const {
@@ -83,7 +83,7 @@ AnnotatedFile LineTally::read_file(const Profile& profile, FileId id, const Anno
     const bool whole = !options.context || text.line_count() <= options.fold_above;
     for (const auto& [number, costs] : tally.lines) {
         if (!has_samples(costs)) continue;
-        annotation::add(file.total, costs);
+        add_costs(file.total, costs);
         shown.insert(number);
         if (!whole) show(number > context ? number - context : 1, std::uint64_t{number} + context);
     }
