@@ -39,7 +39,9 @@ class Browser:
     def open(self, path):
         self("goto", "about:blank")
         self("goto", path.as_uri())
-        self("waitForSelector", "main")
+        # Playwright's own waiting polls too seldom for the benchmark.
+        built = "document.querySelector('main, #app.warning')"
+        self("evaluate", f"new Promise(function poll(done) {{ {built} ? done() : setTimeout(poll, 5, done) }})")
 
     def settle(self):
         """Waits until what was set off is painted."""

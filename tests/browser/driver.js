@@ -28,7 +28,7 @@ for await (const line of createInterface({ input: process.stdin })) {
     } catch (error) {
         problems.push(error.message);
     }
-    const isData = !["goto", "goBack", "screenshot", "waitForSelector", "waitForFunction"].includes(method);
+    const isData = !["goto", "goBack", "screenshot"].includes(method);
     console.log(JSON.stringify({ result: isData ? result : null, problems: problems.splice(0) }));
 }
 await browser.close();

@@ -68,7 +68,8 @@ export function fitLabel(label, letters) {
         if (depth === 0 && label.startsWith("::", at)) start = at + 2;
         if (label.startsWith("operator", start)) break;
     }
-    return start === 0 ? label : `…${label.slice(start)}`;
+    const rest = label.slice(start);
+    return start === 0 || rest.length >= letters ? rest : `…${rest}`;
 }
 
 /**
