@@ -35,9 +35,13 @@ bool asks_for(const Section& section, const std::string& pattern) {
     return std::find(words.begin(), words.end(), base::lower_case(pattern)) != words.end();
 }
 
+bool is_kind(const std::string& pattern) {
+    return std::any_of(std::begin(sections), std::end(sections),
+                       [&](const Section& any) { return asks_for(any, pattern); });
+}
+
 bool matches(const EventName& event, const Section& section, const std::string& pattern) {
-    const auto names_section = [&](const Section& any) { return asks_for(any, pattern); };
-    if (std::any_of(std::begin(sections), std::end(sections), names_section)) return names_section(section);
+    if (is_kind(pattern)) return asks_for(section, pattern);
     const std::string glob =
         pattern.find_first_of("*?[") == std::string::npos ? '*' + pattern + '*' : pattern;
     return fnmatch(glob.c_str(), event.name.c_str(), FNM_CASEFOLD) == 0 ||
@@ -97,6 +101,10 @@ int run(const Arguments& arguments) {
     std::size_t found = 0;
     std::string unlisted;
     for (const Section& section : sections) {
+        const auto is_other_kind = [&](const std::string& pattern) {
+            return is_kind(pattern) && !asks_for(section, pattern);
+        };
+        if (!patterns.empty() && std::all_of(patterns.begin(), patterns.end(), is_other_kind)) continue;
         std::vector<EventName> events;
         try {
             events = event_names(section.kind);
@@ -122,7 +130,7 @@ int run(const Arguments& arguments) {
                "  mem:ADDRESS[/LENGTH][:rwx]                       A hardware breakpoint\n";
     }
     output.close();
-    if (!names_only && !unlisted.empty() && (patterns.empty() || found == 0)) notify(unlisted);
+    if (!names_only && !unlisted.empty()) notify(unlisted);
     if (found == 0 && !names_only) {
         throw Error(ErrorCode::not_found, fmt::format("no event matches '{}'", patterns.front()),
                     "'prof list' shows them all.");

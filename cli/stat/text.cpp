@@ -69,7 +69,8 @@ bool has_rusage(const Summary& summary, const Settings& settings) {
     return settings.target.empty() && !summary.peak_bytes().empty();
 }
 
-std::string comparison_row(const Line& line, const Settings& settings) {
+std::string comparison_row(Line line, const Settings& settings) {
+    if (line.value < 100) line.decimals = 2;  // Whole numbers would hide a change between small means.
     std::string verdict = line.status == CountStatus::counted ? "too few runs were counted" : "";
     if (const auto& change = line.change) {
         const std::string_view unit = change->in_percent ? "%" : "";

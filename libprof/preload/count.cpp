@@ -47,7 +47,10 @@ KeptStream errors;
 bool claim_report() {
     constexpr const char* claim = "PROF_COUNTED_PID";
     const std::string own = std::to_string(getpid());
-    if (const char* claimed = secure_getenv(claim)) return own == claimed;
+    if (const char* claimed = secure_getenv(claim)) {
+        if (own == claimed) prof::capi::warn("the program called exec, so counting starts again from 0");
+        return own == claimed;
+    }
     // bash has a setenv of its own, which does not work this early.
     if (const auto set = reinterpret_cast<decltype(&setenv)>(dlsym(RTLD_NEXT, "setenv")))
         set(claim, own.c_str(), 1);

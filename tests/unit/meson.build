@@ -1,4 +1,6 @@
 unit_sources = files(
+  'counters_test.cpp',
+  'events_test.cpp',
   'main.cpp',
   'analysis_test.cpp',
   'memory_test.cpp',
@@ -14,7 +16,9 @@ unit_tests = executable(
   unit_sources,
   cpp_args: ['-O0'],
   include_directories: [libprof_public, libprof_private, formats_public, formats_private],
-  link_with: [libformats.get_static_lib(), libprof.get_static_lib()],
+  link_with: libformats.get_static_lib(),
+  # Whole, or the shared library that libformats names would supply a second copy, deaf to the tests' seams.
+  link_whole: libprof.get_static_lib(),
   dependencies: [libprof_deps, formats_deps, dependency('boost', modules: ['unit_test_framework'])],
 )
 test('unit', unit_tests, args: ['--report_level=short'], timeout: 600, verbose: true)

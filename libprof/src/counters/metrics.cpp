@@ -56,13 +56,16 @@ bool same_scope(const Event& a, const Event& b) {
 template <class Wanted>
 std::optional<double> divisor(std::span<const Event> all, std::span<const std::optional<double>> values,
                               std::size_t which, Wanted wanted) {
-    std::size_t leader = which;
-    while (leader > 0 && all[leader].grouped_with_previous) --leader;
-    for (std::size_t step = 0; step < all.size(); ++step) {
-        const std::size_t index = (leader + step) % all.size();
-        if (values[index] > 0 && wanted(all[index])) return values[index];
+    std::optional<double> found;
+    std::size_t index = 0;
+    for (const std::span<const Event> group : events::groups_of(all)) {
+        const bool own_group = which >= index && which < index + group.size();
+        for (const Event& event : group) {
+            const std::optional<double> value = values[index++];
+            if (value > 0 && (own_group || !found) && wanted(event)) found = value;
+        }
     }
-    return std::nullopt;
+    return found;
 }
 
 Metric rate(double per_second) {

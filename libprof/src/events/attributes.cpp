@@ -85,10 +85,10 @@ perf_event_attr attributes_of(const Event& event, const EventEncoding& encoding)
 }
 
 std::string user_space_name(const std::string& name) {
-    const std::size_t last = name.find_last_of(":/");
+    // The slash in mem:ADDRESS/LENGTH closes no terms.
+    const std::size_t last = name.find_last_of(name.starts_with("mem:") ? ":" : ":/");
     const bool has_place_for_letters =
-        last != std::string::npos && !name.starts_with("mem:") &&
-        name.find_first_not_of(modifier_letters, last + 1) == std::string::npos;
+        last != std::string::npos && name.find_first_not_of(modifier_letters, last + 1) == std::string::npos;
     return name + (has_place_for_letters ? "u" : ":u");
 }
 
