@@ -34,7 +34,12 @@ libprof = both_libraries(
   install: true,
 )
 install_subdir('include/prof', install_dir: get_option('includedir'))
-pkgconfig.generate(libprof, name: 'libprof', description: 'Count, sample and profile on Linux')
+pkgconfig.generate(
+  libprof,
+  name: 'libprof',
+  description: 'Count, sample and profile on Linux',
+  libraries_private: ['-lstdc++', '-lm'],  # For a C program that links the static library.
+)
 
 libprof_dep = declare_dependency(link_with: libprof, include_directories: libprof_public)
 meson.override_dependency('libprof', libprof_dep)

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "base/file.hpp"
 #include "stat/machine.hpp"
 #include "stat/text.hpp"
 #include "terminal.hpp"
@@ -27,7 +28,7 @@ Output open_output(const Arguments& arguments) {
     if (!writes_file(arguments)) return Output(log_descriptor(arguments));
     const std::string path = arguments.text("output").value_or("");
     if (path.empty()) throw UsageError("-o needs the name of a file");
-    return Output(path, arguments.has("append") ? Output::Mode::append : Output::Mode::replace);
+    return Output(path, Output::Mode::append);
 }
 
 }  // namespace
@@ -36,13 +37,20 @@ Printer::Printer(const Settings& settings, const Arguments& arguments)
     : settings_(settings),
       output_(open_output(arguments)),
       on_stderr_(!writes_file(arguments) && log_descriptor(arguments) == STDERR_FILENO) {
+    if (!writes_file(arguments)) return;
+    if (!arguments.has("append")) file_to_empty_ = arguments.text("output").value_or("");
     // Scripts skip this comment in CSV; in JSON it would be a line that is no object.
-    if (!writes_file(arguments) || settings.format == Format::json) return;
     const std::time_t now = std::time(nullptr);
-    output_.stream() << "# started on " << std::ctime(&now) << '\n';
+    if (settings.format != Format::json) preamble_ = fmt::format("# started on {}\n", std::ctime(&now));
 }
 
 void Printer::write(const std::string& text) {
+    const std::string path = std::exchange(file_to_empty_, {});
+    // A pipe or a device has nothing to empty, and gives EINVAL.
+    if (!path.empty() && truncate(path.c_str(), 0) != 0 && errno != EINVAL) {
+        throw base::system_error(fmt::format("cannot write '{}'", path), errno);
+    }
+    output_.stream() << std::exchange(preamble_, {});
     if (!(output_.stream() << text << std::flush)) output_.close();
 }
 

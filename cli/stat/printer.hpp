@@ -29,6 +29,8 @@ private:
     const Settings& settings_;
     Output output_;
     bool on_stderr_;
+    std::string file_to_empty_;  ///< At the first write, so that a run that cannot start costs no old counts.
+    std::string preamble_;
     std::size_t intervals_ = 0;
     std::vector<std::string> notes_;
 };

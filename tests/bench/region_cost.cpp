@@ -68,9 +68,9 @@ double instructions_per_read(const char* events) {
 
 int main(int argc, char** argv) {
     if (argc == 2 && std::string_view(argv[1]) == "instructions") {
-        const double alone = instructions_per_read("cycles:u");
-        std::printf("{\"alone\": %.1f, \"in_pair\": %.1f}\n", alone,
-                    instructions_per_read("{cycles,instructions}:u"));
+        std::printf("{\"alone\": %.1f, ", instructions_per_read("cycles:u"));
+        std::printf("\"in_pair\": %.1f, ", instructions_per_read("{cycles,instructions}:u"));
+        std::printf("\"two_apart\": %.1f}\n", instructions_per_read("cycles:u,instructions:u"));
     } else {
         compare_times();
     }

@@ -72,6 +72,7 @@ def test_a_locale_groups_digits_in_text_and_leaves_csv_alone(prof, build, folder
 def test_output_file_append_and_descriptor(prof, folder):
     for extra in ([], [], ["--append"]):
         assert prof("stat", "-x,", "-e", "faults:u", "-o", "out", *extra, "true").stderr == ""
+    prof("stat", "-o", "out", "no-such-program", status=127)
     lines = (folder / "out").read_text().splitlines()
     assert [line[:12] if line.startswith("#") else line.count(",") for line in lines] == ["# started on", 0, 6] * 2
     assert ",faults:u," in prof("stat", "-x,", "-e", "faults:u", "--log-fd", 1, "true").stdout

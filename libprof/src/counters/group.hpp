@@ -30,6 +30,7 @@ public:
     void control(unsigned long request) const noexcept;
     /// Prepares for reads in user space, if the kernel offers them for every member.
     void map_pages();
+    const perf_event_mmap_page* leader_page() const noexcept { return leader_page_; }
     bool has_pages() const noexcept { return leader_page_ != nullptr; }
     /// Whether the pages say that every member is on a counter that user space may read.
     bool is_readable_in_user_space() const noexcept;

@@ -1,6 +1,7 @@
 #include <prof/regions.hpp>
 
 #include <algorithm>
+#include <cstring>
 #include <deque>
 #include <map>
 #include <mutex>
@@ -47,6 +48,24 @@ void increase(std::uint64_t& word, std::uint64_t amount) {
     __atomic_store_n(&word, word + amount, __ATOMIC_RELAXED);
 }
 
+// memcmp() would cost a call, and more than reading a counter does.
+[[gnu::always_inline]] inline bool same_text(std::string_view a, std::string_view b) {
+    const auto same_at = [&](std::size_t offset, auto word) {
+        return std::memcmp(a.data() + offset, b.data() + offset, sizeof word) == 0;
+    };
+    const std::size_t size = a.size();
+    if (size != b.size()) return false;
+    if (size < 4)
+        return size == 0 || (a[0] == b[0] && a[size / 2] == b[size / 2] && a[size - 1] == b[size - 1]);
+    if (size < 8) return same_at(0, std::uint32_t{}) && same_at(size - 4, std::uint32_t{});
+    for (std::size_t offset = 0; offset < size - 8; offset += 8) {
+        if (!same_at(offset, std::uint64_t{})) return false;
+    }
+    return same_at(size - 8, std::uint64_t{});
+}
+
+constexpr std::size_t lone_words = 3;
+
 }  // namespace
 
 // One thread's counters and regions for one Regions.
@@ -54,6 +73,7 @@ struct ThreadRegions {
     std::shared_ptr<Regions::Shared> shared;
     Node* innermost = nullptr;
     Node** expected = nullptr;
+    const perf_event_mmap_page* lone_page = nullptr;  // Set if it is all that there is to read.
     CounterSet set;
     std::vector<std::uint64_t> at_end;
     std::deque<Node> nodes;  // The first is the root, outside every region.
@@ -63,6 +83,33 @@ struct ThreadRegions {
     ~ThreadRegions();
     Node& child(std::string_view name);
     void add_to(std::vector<Sum>& sums) const;
+
+    [[gnu::always_inline]] bool read_lone_page(std::uint64_t* reading) const noexcept {
+        return lone_page != nullptr && read_page<true>(*lone_page, reading[0], reading + Group::enabled_word);
+    }
+    [[gnu::noinline]] void read_all(std::uint64_t* reading) noexcept { set.read(reading, true); }
+    [[gnu::noinline]] bool read_all_and_leave() noexcept {
+        set.read(at_end.data(), true);
+        return leave(at_end.data(), set.words);
+    }
+
+    [[gnu::always_inline]] void enter(Node& node) noexcept {
+        innermost = &node;
+        expected = &node.expected_inside;
+        if (!read_lone_page(node.at_begin.data())) read_all(node.at_begin.data());
+    }
+    [[gnu::always_inline]] bool leave(const std::uint64_t* now, std::size_t words) noexcept {
+        Node& node = *innermost;
+        if (node.parent == nullptr) return false;
+        innermost = node.parent;
+        expected = &node.expected_after;
+        const std::uint64_t* before = node.at_begin.data();
+        std::uint64_t* totals = node.totals.data();
+#pragma GCC unroll 4
+        for (std::size_t word = 0; word < words; ++word) increase(totals[word], now[word] - before[word]);
+        increase(node.calls, 1);
+        return true;
+    }
 };
 
 }  // namespace counters
@@ -107,7 +154,7 @@ pthread_key_t list_key() {
 }
 
 // Also lets go of what this thread holds for Regions that are gone.
-[[gnu::noinline]] ThreadRegions* find_own(const Regions::Shared* shared) noexcept {
+ThreadRegions* find_own(const Regions::Shared* shared) noexcept {
     last_used = nullptr;
     auto* list = static_cast<ThreadList*>(pthread_getspecific(list_key()));
     if (list == nullptr) return nullptr;
@@ -118,11 +165,24 @@ pthread_key_t list_key() {
     return last_used;
 }
 
-[[gnu::noinline]] ThreadRegions* find_or_add_own(const std::shared_ptr<Regions::Shared>& shared) {
+ThreadRegions* find_or_add_own(const std::shared_ptr<Regions::Shared>& shared) {
     if (ThreadRegions* own = find_own(shared.get())) return own;
     auto* list = static_cast<ThreadList*>(pthread_getspecific(list_key()));
     if (list == nullptr) pthread_setspecific(list_key(), list = new ThreadList);
     return last_used = list->emplace_back(std::make_unique<ThreadRegions>(shared)).get();
+}
+
+[[gnu::noinline]] void begin_unexpected(const std::shared_ptr<Regions::Shared>& shared,
+                                        std::string_view name) {
+    ThreadRegions& own = *find_or_add_own(shared);
+    Node& node = own.child(name);
+    *own.expected = &node;
+    own.enter(node);
+}
+
+[[gnu::noinline]] bool end_unexpected(const Regions::Shared* shared) noexcept {
+    ThreadRegions* own = find_own(shared);
+    return own != nullptr && own->read_all_and_leave();
 }
 
 void add_once(std::vector<std::string>& notes, const std::string& note) {
@@ -137,8 +197,9 @@ ThreadRegions::ThreadRegions(std::shared_ptr<Regions::Shared> owner)
       at_end(set.words) {
     innermost = &nodes.emplace_back();
     expected = &innermost->expected_inside;
+    if (set.words == lone_words && set.groups.size() == 1) lone_page = set.groups.front().leader_page();
     set.start();
-    set.read(at_end.data(), true);  // Takes the page faults of a first read outside any region.
+    read_all(at_end.data());  // Takes the page faults of a first read outside any region.
 
     const std::lock_guard lock(shared->mutex);
     for (const EventState& state : set.states) {
@@ -154,7 +215,7 @@ ThreadRegions::~ThreadRegions() {
     std::erase(shared->threads, this);
 }
 
-[[gnu::noinline]] Node& ThreadRegions::child(std::string_view name) {
+Node& ThreadRegions::child(std::string_view name) {
     if (const auto known = innermost->children.find(name); known != innermost->children.end())
         return *known->second;
     const std::lock_guard lock(shared->mutex);
@@ -209,36 +270,24 @@ Regions::~Regions() {
     counters::find_own(nullptr);
 }
 
+// These two make no call on the way to a lone event's page, and so save no registers.
 void Regions::begin(std::string_view name) {
     counters::ThreadRegions* own = counters::last_used;
-    if (own == nullptr || own->shared != shared_) [[unlikely]] {
-        own = counters::find_or_add_own(shared_);
+    const bool ready = own != nullptr && own->shared == shared_;
+    counters::Node* node = ready ? *own->expected : nullptr;
+    if (node == nullptr || !counters::same_text(node->name, name)) [[unlikely]] {
+        return counters::begin_unexpected(shared_, name);
     }
-    counters::Node* node = *own->expected;
-    if (node == nullptr || node->name != name) [[unlikely]] {
-        *own->expected = node = &own->child(name);
-    }
-    own->innermost = node;
-    own->expected = &node->expected_inside;
-    own->set.read(node->at_begin.data(), true);
+    own->enter(*node);
 }
 
 bool Regions::end() noexcept {
     counters::ThreadRegions* own = counters::last_used;
     if (own == nullptr || own->shared != shared_) [[unlikely]] {
-        own = counters::find_own(shared_.get());
-        if (own == nullptr) return false;
+        return counters::end_unexpected(shared_.get());
     }
-    const std::uint64_t* now = own->at_end.data();
-    own->set.read(own->at_end.data(), true);
-    counters::Node& node = *own->innermost;
-    if (node.parent == nullptr) return false;
-    const std::uint64_t* before = node.at_begin.data();
-    for (std::uint64_t& total : node.totals) counters::increase(total, *now++ - *before++);
-    counters::increase(node.calls, 1);
-    own->innermost = node.parent;
-    own->expected = &node.expected_after;
-    return true;
+    std::uint64_t now[counters::lone_words];
+    return own->read_lone_page(now) ? own->leave(now, counters::lone_words) : own->read_all_and_leave();
 }
 
 RegionReport Regions::report() const {

@@ -78,7 +78,7 @@ template <bool WithTimes, class Cpu = Processor>
     if (!offers_user_reads(page) || !Cpu::read_counter(page.index, counter)) [[unlikely]] {
         return false;
     }
-    const unsigned unused_bits = (64U - page.pmc_width) & 63;
+    const std::uint64_t unused_bits = (64ULL - page.pmc_width) & 63;
     count = page.offset + (static_cast<std::int64_t>(counter << unused_bits) >> unused_bits);
     if constexpr (WithTimes) {
         std::uint64_t ticks = Cpu::clock();
