@@ -25,9 +25,10 @@ std::string value_text(const Line& line, const Settings& settings) {
 }
 
 std::string metric_text(const Metric& metric) {
-    const std::string value = fmt::format("{:.{}f}", metric.value, metric.decimals);
-    return metric.percent ? fmt::format(" # {:>7}% {}", value, metric.unit)
-                          : fmt::format(" # {:>8} {}", value, metric.unit);
+    // The decimal points line up.
+    const std::string_view after = metric.percent ? "%" : metric.decimals == 2 ? " " : "";
+    return fmt::format(" # {:{}.{}f}{} {}", metric.value, 5 + metric.decimals, metric.decimals, after,
+                       metric.unit);
 }
 
 std::string running_text(const Line& line) {

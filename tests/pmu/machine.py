@@ -44,6 +44,7 @@ class Machine:
         lines = ['as_user() { su user -c "cd \\$(mktemp -d); PATH=$PATH; $*"; }', 'setting() { sysctl -qw "kernel.$1=$2"; }']
         for job, command in jobs.items():
             path = shlex.quote(f"/out/{job}")
+            lines.append(f"echo starting {path}")  # On the console, which is shown if the guest hangs.
             lines.append(f"(set -e; {command}) >{path}.stdout 2>{path}.stderr; echo $? >{path}.status")
         (results / "script").write_text("\n".join(lines) + "\n")
         icount = f"shift={cycles_per_instruction.bit_length() - 1},sleep=off"
