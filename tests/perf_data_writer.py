@@ -71,7 +71,9 @@ def compressed(stream, piece=60000, with_length=False):
 
 
 def event_names(events, names):
-    entries = (each + struct.pack("<I", 1) + string(name) + words(n) for n, (each, name) in enumerate(zip(events, names), 1))
+    entries = (
+        each + struct.pack("<I", 1) + string(name) + words(n) for n, (each, name) in enumerate(zip(events, names), 1)
+    )
     return struct.pack("<II", len(events), len(events[0])) + b"".join(entries)
 
 
@@ -81,14 +83,24 @@ def tracing_data(system, text):
 
     head = b"\x17\x08Dtracing0.6\0\0\x08" + struct.pack("<I", 4096)
     head += b"header_page\0" + sized(b"") + b"header_event\0" + sized(b"")
-    return head + struct.pack("<II", 0, 1) + system.encode() + b"\0" + struct.pack("<I", 1) + sized(text.encode()) + bytes(16)
+    return (
+        head
+        + struct.pack("<II", 0, 1)
+        + system.encode()
+        + b"\0"
+        + struct.pack("<I", 1)
+        + sized(text.encode())
+        + bytes(16)
+    )
 
 
 def as_pipe(events, records, features=None):
     """Event n, from 1, has the id n."""
     head = [record(64, each + words(n)) for n, each in enumerate(events, 1)]
     for number, data in (features or {}).items():
-        head.append(record(66, struct.pack("<II", len(data), 0)) + data if number == 1 else record(80, words(number) + data))
+        head.append(
+            record(66, struct.pack("<II", len(data), 0)) + data if number == 1 else record(80, words(number) + data)
+        )
     return b"PERFILE2" + words(16) + b"".join(head) + records
 
 

@@ -136,7 +136,9 @@ class Recording:
     def read_modl(self, content, rows):
         (column,) = content.columns(1)
         for row in rows:
-            self.modules[row] = column.row(path="text", name="text", build_id="text", kind="number", symbols="number", crc="number")
+            self.modules[row] = column.row(
+                path="text", name="text", build_id="text", kind="number", symbols="number", crc="number"
+            )
 
     def read_file(self, content, rows):
         (column,) = content.columns(1)
@@ -200,7 +202,9 @@ class Recording:
             known.insert(0, known.pop(token - 2) if token >= 2 else (locations(), token == 1))
             del known[254:]
             location, starts_chain = known[0]
-            self.stacks[row] = Row(parent=parent, location=location, end=self.stacks[parent].end if back else ends.number())
+            self.stacks[row] = Row(
+                parent=parent, location=location, end=self.stacks[parent].end if back else ends.number()
+            )
 
     def read_code(self, content, rows):
         heads, code, line_addresses, line_frames, target_addresses, target_symbols = content.columns(6)
@@ -228,7 +232,15 @@ class Recording:
             track = tracks[number]
             time, period = track.time + to_signed(times()) & MASK, track.period + periods.signed() & MASK
             track.time, track.period = time + track.interval, period
-            previous = Row(time=time, period=period, event=track.event, thread=track.thread, cpu=track.cpu, stack=stacks(), bias=biases())
+            previous = Row(
+                time=time,
+                period=period,
+                event=track.event,
+                thread=track.thread,
+                cpu=track.cpu,
+                stack=stacks(),
+                bias=biases(),
+            )
             samples.append(previous)
         self.read_optional_columns(content, present.number(), samples)
         self.samples += samples

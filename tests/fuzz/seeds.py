@@ -21,9 +21,17 @@ FORMAT = "name: sched_switch\nID: 77\nformat:\n"
 
 
 def write_sysfs(root):
-    files = {"kernel/tracing/events/sched/sched_switch/id": "77", "kernel/tracing/events/sched/sched_switch/format": FORMAT}
+    files = {
+        "kernel/tracing/events/sched/sched_switch/id": "77",
+        "kernel/tracing/events/sched/sched_switch/format": FORMAT,
+    }
     for number, (pmu, cpus) in enumerate([("cpu_core", "cpus"), ("cpu_atom", "cpus"), ("uncore_imc_0", "cpumask")]):
-        contents = {"type": 4 + 4 * number, cpus: number, "format/event": "config:0-7,32-35", "format/umask": "config:8-15"}
+        contents = {
+            "type": 4 + 4 * number,
+            cpus: number,
+            "format/event": "config:0-7,32-35",
+            "format/umask": "config:8-15",
+        }
         contents |= {"events/reads": "event=4,umask=3", "events/reads.scale": "6.1e-5", "events/reads.unit": "MiB"}
         files |= {f"bus/event_source/devices/{pmu}/{name}": text for name, text in contents.items()}
     for name, text in files.items():
@@ -35,14 +43,22 @@ def made_up_perf_data():
     start = comm("demo") + mmap("/split", 0x1000, 0x4000)
     plain = start + sample(0x2100, 1) + ROUND + lost(2)
     build_id = record(0, struct.pack("<i", -1) + bytes(range(24)) + padded("/other"), USER)
-    features = {2: build_id, 3: string("host"), 6: string("aarch64"), 7: words(2), 11: struct.pack("<I", 1) + string("perf")}
+    features = {
+        2: build_id,
+        3: string("host"),
+        6: string("aarch64"),
+        7: words(2),
+        11: struct.pack("<I", 1) + string("perf"),
+    }
     features |= {12: event_names([attributes()], ["ticks"]), 1: tracing_data("sched", FORMAT)}
     rich = attributes(2, 77, PLAIN | READ | CALLCHAIN | RAW | BRANCH_STACK | WEIGHT | DATA_SRC, read_format=12)
     rest = words(2, 5, 1, 9, 2) + words(3, (1 << 64) - 512, 0x2100, 0x2200) + struct.pack("<II", 4, 77)
     rest += words(1, 0x2100, 0x2200, 0x51) + words(30, 0x142)
     for container in (as_file, as_pipe):
         yield container([attributes()], plain, features)
-        yield container([rich, rich], start + sample(0x2100, 5, rest=rest) + record(71, words(8) + bytes(32)) + bytes(8), features)
+        yield container(
+            [rich, rich], start + sample(0x2100, 5, rest=rest) + record(71, words(8) + bytes(32)) + bytes(8), features
+        )
         yield container([attributes()], compressed(zstd(plain), 40) + compressed(zstd(plain), 40, True))
     yield as_file([attributes()], plain, killed=True)
 
@@ -54,7 +70,22 @@ def recorded_perf_data(folder):
         place.mkdir(parents=True, exist_ok=True)
         shutil.copy(program, place)
     for options in (["-g", "-d"], ["--call-graph", "dwarf,256"], ["--switch-events", "-e", "{page-faults,dummy}:Su"]):
-        command = ["perf", "record", "-q", "-N", "-e", "cpu-clock:u", "-F", "500", *options, "-o", "-", program, "10"]
+        command = [
+            "perf",
+            "record",
+            "-q",
+            "-N",
+            "-e",
+            "cpu-clock:u",
+            "--user-callchains",
+            "-F",
+            "500",
+            *options,
+            "-o",
+            "-",
+            program,
+            "10",
+        ]
         yield run(*command, text=False).stdout
 
 
@@ -64,7 +95,9 @@ def varint(number):
 
 def unsealed(recording):
     parts = ((kind.encode(), rows, content) for kind, rows, _, content, _ in chunks(recording) if kind != "PROF")
-    return b"".join(kind + varint(rows.start) + varint(len(rows)) + varint(len(content)) + content for kind, rows, content in parts)
+    return b"".join(
+        kind + varint(rows.start) + varint(len(rows)) + varint(len(content)) + content for kind, rows, content in parts
+    )
 
 
 def expressions():

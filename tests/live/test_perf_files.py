@@ -26,7 +26,22 @@ def perf(folder):
 
 
 def record(perf, program, *options):
-    perf("record", "-q", "-N", "-o", "perf.data", "-e", "cpu-clock:u", "-F", "2000", *options, "--", program, MILLISECONDS)
+    perf(
+        "record",
+        "-q",
+        "-N",
+        "-o",
+        "perf.data",
+        "-e",
+        "cpu-clock:u",
+        "--user-callchains",
+        "-F",
+        "2000",
+        *options,
+        "--",
+        program,
+        MILLISECONDS,
+    )
 
 
 def assert_split(stacks):
@@ -40,7 +55,9 @@ def assert_split(stacks):
 def test_flat_script_is_the_same_line_for_line(prof, perf, build):
     record(perf, build("split.c"), "-e", "page-faults:u", "--sample-cpu", "-d")
     layouts = [[], ["--ns"], ["--reltime"], ["--deltatime"], ["-F", "+pid"], ["-F", "-period,-dso"], ["-F", "comm"]]
-    layouts += [["-F", fields] for fields in ("pid", "tid,cpu,time,event", "ip,sym", "period,ip,dso", "addr,ip", "data_src")]
+    layouts += [
+        ["-F", fields] for fields in ("pid", "tid,cpu,time,event", "ip,sym", "period,ip,dso", "addr,ip", "data_src")
+    ]
     for layout in layouts:
         theirs = perf("script", *layout).stdout.splitlines()
         assert len(theirs) > 100 and prof("script", *layout).stdout.splitlines() == theirs, layout
@@ -48,7 +65,20 @@ def test_flat_script_is_the_same_line_for_line(prof, perf, build):
 
 @needs_root
 def test_kernel_samples_are_the_same_line_for_line(prof, perf):
-    perf("record", "-q", "-o", "perf.data", "-e", "cpu-clock:k", "--", "dd", "if=/dev/urandom", "of=/dev/null", "bs=4k", "count=20000")
+    perf(
+        "record",
+        "-q",
+        "-o",
+        "perf.data",
+        "-e",
+        "cpu-clock:k",
+        "--",
+        "dd",
+        "if=/dev/urandom",
+        "of=/dev/null",
+        "bs=4k",
+        "count=20000",
+    )
     theirs = perf("script").stdout.splitlines()
     assert len(theirs) > 10 and prof("script").stdout.splitlines() == theirs
 
@@ -70,7 +100,9 @@ def test_call_chains_are_the_same_in_the_program(prof, perf, build, mode):
 @needs_root
 def test_tracepoint_fields_are_the_same_line_for_line(prof, perf):
     events = "sched:sched_switch,sched:sched_process_exec,syscalls:sys_enter_openat,timer:hrtimer_start,kmem:kmalloc"
-    done = perf("record", "-q", "-o", "perf.data", "-e", events, "--", "sleep", "0.01", before=["unshare", "-m"], status=None)
+    done = perf(
+        "record", "-q", "-o", "perf.data", "-e", events, "--", "sleep", "0.01", before=["unshare", "-m"], status=None
+    )
     if done.returncode != 0:
         pytest.skip(f"perf cannot record tracepoints here: {done.stderr}")
     theirs = perf("script").stdout.splitlines()
@@ -84,14 +116,41 @@ def test_dwarf_stacks_are_unwound(prof, perf, build, options):
 
 
 def test_perf_pipes_into_prof(prof, perf, build):
-    command = ["record", "-q", "-N", "-e", "cpu-clock:u", "--call-graph", "dwarf", "-o", "-", "--", build("split.c"), MILLISECONDS]
+    command = [
+        "record",
+        "-q",
+        "-N",
+        "-e",
+        "cpu-clock:u",
+        "--user-callchains",
+        "--call-graph",
+        "dwarf",
+        "-o",
+        "-",
+        "--",
+        build("split.c"),
+        MILLISECONDS,
+    ]
     prof("convert", "-", input=perf(*command, text=False).stdout, text=False)
     assert_split(prof.stacks())
 
 
 def test_binaries_are_found_by_symfs_and_in_perfs_cache_but_another_build_is_not_used(prof, perf, build, folder):
     program = shutil.copy(build("split.c"), folder / "program")
-    perf("record", "-q", "-o", "perf.data", "-e", "cpu-clock:u", "--call-graph", "dwarf", "--", program, MILLISECONDS)
+    perf(
+        "record",
+        "-q",
+        "-o",
+        "perf.data",
+        "-e",
+        "cpu-clock:u",
+        "--user-callchains",
+        "--call-graph",
+        "dwarf",
+        "--",
+        program,
+        MILLISECONDS,
+    )
     moved = folder / "root" / program.relative_to("/")
     moved.parent.mkdir(parents=True)
     program.rename(moved)
@@ -119,7 +178,21 @@ def test_convert_makes_a_small_recording_that_needs_no_binary(prof, perf, build,
 
 
 def test_a_killed_perf_still_gives_names_and_stacks(prof, perf, build, folder):
-    command = ["perf", "record", "-q", "-o", "perf.data", "-e", "cpu-clock:u", "--call-graph", "dwarf", "--", build("split.c"), "1000000"]
+    command = [
+        "perf",
+        "record",
+        "-q",
+        "-o",
+        "perf.data",
+        "-e",
+        "cpu-clock:u",
+        "--user-callchains",
+        "--call-graph",
+        "dwarf",
+        "--",
+        build("split.c"),
+        "1000000",
+    ]
     recorder = subprocess.Popen(command, cwd=folder, env=perf.environment, start_new_session=True)
     try:
         data = folder / "perf.data"

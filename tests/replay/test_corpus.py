@@ -20,7 +20,10 @@ each_file = pytest.mark.parametrize("name", EXPECTED or ["none"])
 
 def top(report, key):
     event = next(event for event in report["events"] if event["samples"])
-    rows = sorted(([row[key], row["samples"]] for row in event["rows"] if row["samples"]), key=lambda row: (-row[1], row[0].encode()))
+    rows = sorted(
+        ([row[key], row["samples"]] for row in event["rows"] if row["samples"]),
+        key=lambda row: (-row[1], row[0].encode()),
+    )
     return rows[:5]
 
 
@@ -28,7 +31,9 @@ def check(prof, expected, *arguments, **options):
     for key in ("dso", "comm"):
         done = prof("report", "--format", "json", "--no-children", "--sort", key, *arguments, **options)
         report = json.loads(done.stdout)
-        assert [{key: event[key] for key in ("name", "samples", "period")} for event in report["events"]] == expected["events"]
+        assert [{key: event[key] for key in ("name", "samples", "period")} for event in report["events"]] == expected[
+            "events"
+        ]
         assert (report["complete"], report["lost"]) == (True, expected["lost"])
         assert top(report, key) == expected[f"top_{key}"]
 
@@ -55,7 +60,16 @@ def test_script_matches_perf(prof, corpus, name):
     # perf names a foreign kernel's addresses from this machine's symbols, so names are left out.
     options = ["-G", "-F", "-sym,-symoff", "-i", corpus / name]
     environment = {**os.environ, "PERF_CONFIG": "/dev/null", "DEBUGINFOD_URLS": "", "HOME": str(prof.folder)}
-    theirs = run("perf", "script", "-f", "--no-itrace", "--kallsyms=/dev/null", *options, env=environment, stdin=subprocess.DEVNULL)
+    theirs = run(
+        "perf",
+        "script",
+        "-f",
+        "--no-itrace",
+        "--kallsyms=/dev/null",
+        *options,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+    )
     assert prof("script", *options).stdout.splitlines() == theirs.stdout.splitlines()
 
 
@@ -64,7 +78,9 @@ def test_an_aux_trace_is_skipped_with_a_note(prof, corpus):
 
 
 def test_tracepoint_fields_of_a_file_that_perf_6_1_cannot_read(prof, corpus):
-    lines = prof("script", "-F", "event,trace", "-i", corpus / "tracepoints-user-events-6.6.perf.data").stdout.splitlines()
+    lines = prof(
+        "script", "-F", "event,trace", "-i", corpus / "tracepoints-user-events-6.6.perf.data"
+    ).stdout.splitlines()
     assert sum("sched:sched_switch: prev_comm=" in line and " ==> next_comm=" in line for line in lines) == 285
 
 

@@ -25,7 +25,9 @@ def rich_perf_data():
     fields = PLAIN | ADDR | CALLCHAIN | RAW | BRANCH_STACK | WEIGHT_STRUCT | DATA_SRC
     records = comm("demo") + mmap("/no/libdemo.so", 0x1000) + lost(3)
     for n in range(1, 21):
-        rest = words(2, 0x1000 + n, 0x1801 + n % 3) + struct.pack("<II", 4, n) + words(1, 0x1100 + n, 0x1200, n << 4 | 1)
+        rest = (
+            words(2, 0x1000 + n, 0x1801 + n % 3) + struct.pack("<II", 4, n) + words(1, 0x1100 + n, 0x1200, n << 4 | 1)
+        )
         start = words(1, 0x1000 + n) + struct.pack("<ii", PID, PID) + words(1000 * n, 0x5000 - n, 7 * n)
         records += record(9, start + rest + words(n << 32 | 3 * n, 0x142 + n % 2), USER)
     return as_file([attributes(2, 77, fields)], records + record(71, words(8) + bytes(32)) + bytes(8))
@@ -37,10 +39,18 @@ def check_rich(recording):
     for n, sample in enumerate(recording.samples, 1):
         assert (sample.time, sample.period, sample.data_address) == (1000 * n, 7 * n, 0x5000 - n)
         assert (sample.weight, sample.instruction_latency, sample.data_source) == (3 * n, n, 0x142 + n % 2)
-        assert (sample.payload, sample.bias, recording.threads[sample.thread].name) == (struct.pack("<I", n), 0x1000, "demo")
+        assert (sample.payload, sample.bias, recording.threads[sample.thread].name) == (
+            struct.pack("<I", n),
+            0x1000,
+            "demo",
+        )
         assert [location.address for location in recording.call_chain(sample.stack)] == [n, 0x800 + n % 3]
         [(source, target, detail)] = sample.branches
-        assert (recording.locations[source].address, recording.locations[target].address, detail) == (0x100 + n, 0x200, 4 * n + 1)
+        assert (recording.locations[source].address, recording.locations[target].address, detail) == (
+            0x100 + n,
+            0x200,
+            4 * n + 1,
+        )
 
 
 def test_the_specified_reader_gets_back_what_went_in(prof):

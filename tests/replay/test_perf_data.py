@@ -18,7 +18,17 @@ FEATURES = {3: string("example"), 12: event_names(EVENTS, ["ticks"]), 200: b"fro
 def report(prof, data, *arguments, piped=False):
     (prof.folder / "perf.data").write_bytes(data)
     source = {"input": data} if piped else {}
-    done = prof("report", "--format", "json", "--sort", "comm,dso", *(["-i", "-"] if piped else []), *arguments, text=False, **source)
+    done = prof(
+        "report",
+        "--format",
+        "json",
+        "--sort",
+        "comm,dso",
+        *(["-i", "-"] if piped else []),
+        *arguments,
+        text=False,
+        **source
+    )
     return json.loads(done.stdout), done.stdout.decode() + done.stderr.decode()
 
 
@@ -33,7 +43,9 @@ def refusal(prof, data):
 
 @pytest.mark.parametrize("piped", [False, True], ids=["named", "piped"])
 @pytest.mark.parametrize("container", [as_file, as_pipe])
-@pytest.mark.parametrize("compression", [None, {"piece": 61}, {"piece": 61, "with_length": True}], ids=["plain", "81", "83"])
+@pytest.mark.parametrize(
+    "compression", [None, {"piece": 61}, {"piece": 61, "with_length": True}], ids=["plain", "81", "83"]
+)
 def test_every_container_gives_the_same(prof, container, compression, piped):
     records = compressed(zstd(RECORDS), **compression) if compression else RECORDS
     result, _ = report(prof, container(EVENTS, records, FEATURES), piped=piped)

@@ -14,7 +14,9 @@ from harness import cap_memory, needs_root, run
 
 def samples(count):
     seeded = random.Random(count)
-    records = [perf_data.sample(0x1000 + seeded.randrange(64), n * 1000 + seeded.randrange(999) + 1) for n in range(count)]
+    records = [
+        perf_data.sample(0x1000 + seeded.randrange(64), n * 1000 + seeded.randrange(999) + 1) for n in range(count)
+    ]
     return perf_data.as_file([perf_data.attributes()], b"".join(records))
 
 
@@ -102,7 +104,9 @@ def test_a_closed_pipe_is_an_error_and_no_signal(prof):
 
 def test_what_fitted_before_the_disk_filled_opens(prof):
     limit = 200_000
-    message = convert(prof, 150_000, status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))).stderr
+    message = convert(
+        prof, 150_000, status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+    ).stderr
     report = prof.report("-i", "prof.data")
     assert "ulimit -f" in message and report["complete"] is False
     assert 0 < report["events"][0]["samples"] < 150_000

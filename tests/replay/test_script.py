@@ -22,7 +22,9 @@ print fmt: "who=%s count=%d", REC->who, REC->count
 
 @pytest.fixture
 def script(prof):
-    records = comm("demo") + mmap("/no/libdemo.so", 0x1000) + sample(0x1010, 1_500_000_123) + sample(0x9999, 1_750_000_000)
+    records = (
+        comm("demo") + mmap("/no/libdemo.so", 0x1000) + sample(0x1010, 1_500_000_123) + sample(0x9999, 1_750_000_000)
+    )
     (prof.folder / "perf.data").write_bytes(as_file([attributes()], records + lost(3)))
     return lambda *arguments, **options: prof("script", *arguments, **options)
 
@@ -76,7 +78,9 @@ def test_a_failed_write_is_an_error(script):
 
 def test_names_cannot_drive_a_terminal_or_forge_a_line(prof):
     records = comm("a\n\033[2J") + mmap("/x\n\033]0;t", 0x1000) + sample(0x1010, 1)
-    (prof.folder / "perf.data").write_bytes(as_file([attributes()], records, {12: event_names([attributes()], ["e\r\n"])}))
+    (prof.folder / "perf.data").write_bytes(
+        as_file([attributes()], records, {12: event_names([attributes()], ["e\r\n"])})
+    )
     done = prof("script", "--header", text=False)
     assert b"\033" not in done.stdout + done.stderr and b"\r" not in done.stdout
     assert len([line for line in done.stdout.splitlines() if not line.startswith(b"#")]) == 1
@@ -92,7 +96,13 @@ def test_a_payload_shorter_than_its_format_is_shown_as_such(prof):
 
 @pytest.mark.parametrize(
     "printed",
-    ['"%d", 1 / REC->count', '"%d", REC->count % 0', '"%d", REC->who[REC->common_pid]', '"%s", REC->count', '"%*d %pI6 %n", ((('],
+    [
+        '"%d", 1 / REC->count',
+        '"%d", REC->count % 0',
+        '"%d", REC->who[REC->common_pid]',
+        '"%s", REC->count',
+        '"%*d %pI6 %n", (((',
+    ],
 )
 def test_a_hostile_format_does_not_end_the_program(prof, printed):
     text = FORMAT[: FORMAT.index("print fmt: ")] + f"print fmt: {printed}\n"

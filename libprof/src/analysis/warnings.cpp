@@ -153,6 +153,9 @@ private:
     }
 
     static Explanation why_unnamed(const Module& module) {
+        if (module.kind == ModuleKind::unknown && module.name == "[damaged]")
+            return {"stands for what a damaged part of the recording defined",
+                    explain(StackEnd::damaged).remedy};
         if (module.kind == ModuleKind::unknown) {
             return {"stands for addresses in no mapped file",
                     "For JIT code, have the runtime write /tmp/perf-PID.map; for a broken frame-pointer "
