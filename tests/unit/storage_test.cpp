@@ -159,6 +159,10 @@ std::vector<storage::ChunkHeader> chunk_of_each_byte(const std::string& bytes) {
     return headers;
 }
 
+bool same_chunk(const storage::ChunkHeader& one, const storage::ChunkHeader& other) {
+    return one.type == other.type && one.first == other.first && one.body_checksum == other.body_checksum;
+}
+
 }  // namespace
 
 BOOST_AUTO_TEST_SUITE(storage_format)
@@ -186,7 +190,7 @@ BOOST_AUTO_TEST_CASE(a_file_cut_at_any_byte_gives_its_whole_chunks) {
     std::size_t whole_samples = 0;
     for (std::size_t size = 1; size < bytes.size(); ++size) {
         const storage::ChunkHeader& last = chunks[size - 1];
-        const bool at_boundary = last.type != chunks[size].type || last.first != chunks[size].first;
+        const bool at_boundary = !same_chunk(last, chunks[size]);
         if (at_boundary && last.type == storage::ChunkType::samples) whole_samples += last.rows;
         const Loaded loaded = load(std::string_view(bytes).substr(0, size));
         BOOST_REQUIRE_MESSAGE(!loaded.profile.complete && loaded.samples.size() == whole_samples,
@@ -218,6 +222,7 @@ BOOST_AUTO_TEST_CASE(a_flipped_bit_anywhere_is_detected_and_costs_only_its_chunk
 BOOST_AUTO_TEST_CASE(a_stretch_that_is_zeroed_or_removed_invents_nothing) {
     Loaded original;
     const std::string bytes = record_at_random(3, 12, 40, original);
+    const auto chunks = chunk_of_each_byte(bytes);
     test::RandomProfile random(3);
     for (int round = 0; round < 200; ++round) {
         const std::size_t size = 16 + random.below(2000);
@@ -225,7 +230,15 @@ BOOST_AUTO_TEST_CASE(a_stretch_that_is_zeroed_or_removed_invents_nothing) {
         const Loaded loaded = load(std::string(bytes).replace(start, size, round % 2 == 0 ? size : 0, 0));
         BOOST_REQUIRE_MESSAGE(!loaded.profile.complete && invents_nothing(loaded, original),
                               "round " << round);
-        BOOST_REQUIRE(loaded.samples.size() > original.samples.size() / 2);
+        // A chunk that lost bytes takes as many from those after it.
+        std::size_t last = start;
+        while (last + 1 < bytes.size() && same_chunk(chunks[last], chunks[last + 1])) ++last;
+        std::size_t at_risk = 0;
+        for (std::size_t at = start; at <= last + size && at < bytes.size(); ++at) {
+            const bool is_new = at == start || !same_chunk(chunks[at - 1], chunks[at]);
+            if (is_new && chunks[at].type == storage::ChunkType::samples) at_risk += chunks[at].rows;
+        }
+        BOOST_REQUIRE_MESSAGE(loaded.samples.size() + at_risk >= original.samples.size(), "round " << round);
     }
 }
 
