@@ -1,5 +1,6 @@
 """Runs shell commands in the emulated aarch64 machine that ./dev test-pmu sets up, many to a boot."""
 
+import json
 import os
 import shlex
 import subprocess
@@ -16,6 +17,10 @@ class Result:
     status: int
     stdout: str
     stderr: str
+
+    def report_rows(self) -> list[dict]:
+        (event,) = json.loads(self.stdout)["events"]
+        return event["rows"]
 
 
 class Machine:

@@ -174,7 +174,7 @@ BOOST_AUTO_TEST_CASE(a_user_space_read_follows_the_page) {
     page.index = 0;
     BOOST_TEST(!read());
     page.index = 1;
-    page.cap_user_rdpmc = 0;
+    page.cap_user_time = 0;
     BOOST_TEST(!read());
 }
 

@@ -73,7 +73,9 @@ struct ThreadRegions {
     std::shared_ptr<Regions::Shared> shared;
     Node* innermost = nullptr;
     Node** expected = nullptr;
-    const perf_event_mmap_page* lone_page = nullptr;  // Set if it is all that there is to read.
+    // Set if they are all that there is to read: the page of one event, or those of several outside groups.
+    const perf_event_mmap_page* lone_page = nullptr;
+    std::vector<const perf_event_mmap_page*> lone_pages;
     CounterSet set;
     std::vector<std::uint64_t> at_end;
     std::deque<Node> nodes;  // The first is the root, outside every region.
@@ -85,7 +87,14 @@ struct ThreadRegions {
     void add_to(std::vector<Sum>& sums) const;
 
     [[gnu::always_inline]] bool read_lone_page(std::uint64_t* reading) const noexcept {
-        return lone_page != nullptr && read_page<true>(*lone_page, reading[0], reading + Group::enabled_word);
+        return read_page<true>(*lone_page, reading[0], reading + Group::enabled_word);
+    }
+    [[gnu::always_inline]] bool read_lone_pages(std::uint64_t* reading) const noexcept {
+        for (const perf_event_mmap_page* page : lone_pages) {
+            if (!read_page<true>(*page, reading[0], reading + Group::enabled_word)) return false;
+            reading += lone_words;
+        }
+        return !lone_pages.empty();
     }
     [[gnu::noinline]] void read_all(std::uint64_t* reading) noexcept { set.read(reading, true); }
     [[gnu::noinline]] bool read_all_and_leave() noexcept {
@@ -96,7 +105,8 @@ struct ThreadRegions {
     [[gnu::always_inline]] void enter(Node& node) noexcept {
         innermost = &node;
         expected = &node.expected_inside;
-        if (!read_lone_page(node.at_begin.data())) read_all(node.at_begin.data());
+        std::uint64_t* reading = node.at_begin.data();
+        if (!(lone_page != nullptr ? read_lone_page(reading) : read_lone_pages(reading))) read_all(reading);
     }
     [[gnu::always_inline]] bool leave(const std::uint64_t* now, std::size_t words) noexcept {
         Node& node = *innermost;
@@ -105,8 +115,10 @@ struct ThreadRegions {
         expected = &node.expected_after;
         const std::uint64_t* before = node.at_begin.data();
         std::uint64_t* totals = node.totals.data();
-#pragma GCC unroll 4
-        for (std::size_t word = 0; word < words; ++word) increase(totals[word], now[word] - before[word]);
+        const auto add = [&](std::size_t word) { increase(totals[word], now[word] - before[word]); };
+        std::size_t word = 0;
+        for (; word + 3 <= words; word += 3) add(word), add(word + 1), add(word + 2);
+        for (; word < words; ++word) add(word);
         increase(node.calls, 1);
         return true;
     }
@@ -197,7 +209,11 @@ ThreadRegions::ThreadRegions(std::shared_ptr<Regions::Shared> owner)
       at_end(set.words) {
     innermost = &nodes.emplace_back();
     expected = &innermost->expected_inside;
-    if (set.words == lone_words && set.groups.size() == 1) lone_page = set.groups.front().leader_page();
+    const auto is_lone = [](const Group& group) { return group.has_pages() && group.words() == lone_words; };
+    if (!set.usage && std::all_of(set.groups.begin(), set.groups.end(), is_lone)) {
+        for (const Group& group : set.groups) lone_pages.push_back(group.leader_page());
+        if (lone_pages.size() == 1) lone_page = lone_pages.front();
+    }
     set.start();
     read_all(at_end.data());  // Takes the page faults of a first read outside any region.
 
@@ -270,7 +286,7 @@ Regions::~Regions() {
     counters::find_own(nullptr);
 }
 
-// These two make no call on the way to a lone event's page, and so save no registers.
+// These two make no call on the way to lone events' pages, and so save no registers.
 void Regions::begin(std::string_view name) {
     counters::ThreadRegions* own = counters::last_used;
     const bool ready = own != nullptr && own->shared == shared_;
@@ -286,8 +302,13 @@ bool Regions::end() noexcept {
     if (own == nullptr || own->shared != shared_) [[unlikely]] {
         return counters::end_unexpected(shared_.get());
     }
-    std::uint64_t now[counters::lone_words];
-    return own->read_lone_page(now) ? own->leave(now, counters::lone_words) : own->read_all_and_leave();
+    if (own->lone_page != nullptr) {
+        std::uint64_t now[counters::lone_words];
+        if (own->read_lone_page(now)) return own->leave(now, counters::lone_words);
+    } else if (own->read_lone_pages(own->at_end.data())) {
+        return own->leave(own->at_end.data(), own->set.words);
+    }
+    return own->read_all_and_leave();
 }
 
 RegionReport Regions::report() const {

@@ -75,16 +75,17 @@ template <bool WithTimes, class Cpu = Processor>
     const std::uint32_t sequence = __atomic_load_n(&page.lock, __ATOMIC_RELAXED);
     std::atomic_signal_fence(std::memory_order_seq_cst);
     std::uint64_t counter = 0;
-    if (!offers_user_reads(page) || !Cpu::read_counter(page.index, counter)) [[unlikely]] {
+    // Whoever maps the page checks cap_user_rdpmc; should that be withdrawn, the index is 0.
+    if (!page.cap_user_time || !Cpu::read_counter(page.index, counter)) [[unlikely]] {
         return false;
     }
-    const std::uint64_t unused_bits = (64ULL - page.pmc_width) & 63;
+    const std::uint64_t unused_bits = 64 - page.pmc_width;
     count = page.offset + (static_cast<std::int64_t>(counter << unused_bits) >> unused_bits);
     if constexpr (WithTimes) {
         std::uint64_t ticks = Cpu::clock();
         if (page.cap_user_time_short)
             ticks = page.time_cycles + ((ticks - page.time_cycles) & page.time_mask);
-        const unsigned shift = page.time_shift & 63;
+        const unsigned shift = page.time_shift;
         const std::uint64_t whole = ticks >> shift;
         const std::uint64_t since_update = page.time_offset + whole * page.time_mult +
                                            ((ticks - (whole << shift)) * page.time_mult >> shift);
