@@ -1,6 +1,7 @@
 #include "perfdata/reader.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <bitset>
@@ -80,8 +81,9 @@ void read_file_mode(Input& input, Description& description, RecordReader& record
     const std::uint64_t start = std::min(header.data.offset, input.size());
     std::uint64_t size = input.size() - start;
     constexpr std::string_view consequence =
-        "The records so far were read. Build ids, which perf writes last, are missing, so a binary that was "
-        "rebuilt since may give wrong names.";
+        "The records so far were read. Build ids, which perf writes last, are missing, so binaries are "
+        "checked "
+        "only by inode and time of change.";
     if (header.data.size == 0) {
         description.mark_incomplete(fmt::format("perf was killed, or is still recording. {}", consequence));
     } else if (header.data.size > size) {
@@ -129,6 +131,10 @@ Profile read(Input& input, std::span<Input> further, SampleSink& sink, const Imp
                     "prof reads only little-endian files; perf reads this one.");
     }
     RecordImporter importer(options, sink);
+    if (struct stat file{}; input.seekable() && fstat(input.descriptor(), &file) == 0) {
+        importer.set_saved_at(std::min<std::int64_t>(file.st_mtim.tv_sec, UINT32_MAX) * 1'000'000'000 +
+                              file.st_mtim.tv_nsec);
+    }
     Description description(importer);
     // Each thread of perf wrote a file of its own, so no round says anything about the other files.
     RecordReader records(importer, description, further.empty() ? Rounds::follow : Rounds::ignore);

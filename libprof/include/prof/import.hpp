@@ -32,6 +32,9 @@ public:
     /// Says which build of a file was profiled, for maps that do not say it themselves.
     void add_build_id(const std::string& path, const std::string& hex_build_id);
 
+    /// Says when the records were saved: a binary without a build id that changed since is another build.
+    void set_saved_at(std::int64_t unix_ns) noexcept;
+
     /// Queues one of the kernel's records, header included, without copying it: `owner` keeps its bytes
     /// alive, and is released once the record is processed. A malformed record is skipped and the profile
     /// marked.

@@ -62,13 +62,15 @@ inline ssize_t read_some(int fd, void* buffer, std::size_t size) {
 
 /// The rest of a file, also of one in /proc or /sys, whose size is unknown.
 inline std::optional<std::string> read_rest(int fd) {
-    std::string text;
-    char buffer[16384];
-    ssize_t size = 0;
-    while ((size = read_some(fd, buffer, sizeof buffer)) > 0)
-        text.append(buffer, static_cast<std::size_t>(size));
-    if (size < 0) return std::nullopt;
-    return text;
+    constexpr std::size_t step = 4096;
+    for (std::string text;;) {
+        const std::size_t filled = text.size();
+        text.resize(filled + step);
+        const ssize_t size = read_some(fd, &text[filled], step);
+        if (size < 0) return std::nullopt;
+        text.resize(filled + static_cast<std::size_t>(size));
+        if (size == 0) return text;
+    }
 }
 
 inline std::optional<std::string> read_file(const std::string& path) {

@@ -33,6 +33,10 @@ void RecordImporter::add_build_id(const std::string& path, const std::string& he
     state_->catalog().add_build_id(path, hex_build_id);
 }
 
+void RecordImporter::set_saved_at(std::int64_t unix_ns) noexcept {
+    state_->catalog().set_saved_at(unix_ns);
+}
+
 void RecordImporter::add_record(std::span<const std::uint8_t> record,
                                 const std::shared_ptr<const void>& owner) {
     state_->add_record(record, owner);

@@ -89,6 +89,7 @@ CodeModule& ModuleCatalog::recorded_file(symbolize::Wanted wanted) {
             listed != build_ids_.end() && wanted.build_id.empty()) {
             wanted.build_id = listed->second;
         }
+        wanted.mapped_at_unix_ns = saved_at_;
         wanted.from_this_machine = symbolize::is_this_machine(profile_.origin);
         symbolize::Located located = symbolize::locate_recorded(wanted, search_);
         if (!located.image) located.build_id = wanted.build_id;

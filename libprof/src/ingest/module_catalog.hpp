@@ -23,6 +23,7 @@ public:
     ModuleCatalog(Profile& profile, bool live, BinarySearch search, LineWorker* lines);
 
     void add_build_id(const std::string& path, const std::string& build_id) { build_ids_[path] = build_id; }
+    void set_saved_at(std::int64_t unix_ns) noexcept { saved_at_ = unix_ns; }
     /// When live, this opens the file, so the sooner it is called the better.
     CodeModule& module_for(const wire::Map& map);
     /// A later process with this pid has other generated code.
@@ -49,6 +50,7 @@ private:
     BinarySearch search_;
     LineWorker* lines_;
     BuildIds build_ids_;
+    std::int64_t saved_at_ = 0;
     KernelCode kernel_;
     CodeModule unknown_;
     std::vector<std::unique_ptr<FileModule>> files_;

@@ -17,8 +17,9 @@ std::int64_t to_ns(const timespec& time) {
 }
 
 bool is_same_file(const Image& image, const Wanted& wanted) {
-    if (wanted.inode == 0) return wanted.from_this_machine;
-    if (image.status().st_ino != wanted.inode) return false;
+    // An overlay file system may add its layer's number in the high bits.
+    const bool same_inode = static_cast<std::uint32_t>(image.status().st_ino ^ wanted.inode) == 0;
+    if (wanted.inode != 0 ? !same_inode : !wanted.from_this_machine) return false;
     // A rebuilt file often gets the old one's inode number, but not its generation.
     long generation = 0;
     if (wanted.generation != 0 && ioctl(image.fd(), FS_IOC_GETVERSION, &generation) == 0 &&
