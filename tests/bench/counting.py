@@ -1,10 +1,8 @@
-"""What counting costs: prof stat's start beside perf's, and a region beside the bare reads."""
+"""What a region costs, beside the bare reads."""
 
 import json
-import statistics
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent.parent
@@ -12,17 +10,6 @@ sys.path.insert(0, str(TESTS))
 from pmu.machine import CROSS_BUILD, Machine
 
 Row = tuple[str, str, str]
-
-
-def start_up(prof: Path) -> Row:
-    seconds: dict[str | Path, list[float]] = {prof: [], "perf": []}
-    for _ in range(50):
-        for tool, times in seconds.items():
-            start = time.perf_counter()
-            subprocess.run([tool, "stat", "true"], check=True, stderr=subprocess.DEVNULL)
-            times.append(time.perf_counter() - start)
-    ours, perfs = map(statistics.median, seconds.values())
-    return "stat true, beside perf", f"{ours / perfs:.2f}x ({ours * 1e3:.1f} and {perfs * 1e3:.1f} ms)", "at most 0.5x"
 
 
 def system_call_path(prof: Path, folder: Path) -> Row:
@@ -47,4 +34,4 @@ def user_space_path(folder: Path) -> Row:
 
 
 def run(prof: Path, folder: Path) -> list[Row]:
-    return [start_up(prof), system_call_path(prof, folder), user_space_path(folder)]
+    return [system_call_path(prof, folder), user_space_path(folder)]

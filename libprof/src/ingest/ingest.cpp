@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t samples_per_batch = 4096;
 // Code is the bulk of a large program's recording, so what is kept grows with the samples.
-constexpr std::uint64_t least_code_budget = 128 << 10;
+constexpr std::uint64_t least_code_budget = 96 << 10;
 constexpr std::uint64_t code_budget_per_sample = 4;
 
 }  // namespace
