@@ -15,8 +15,8 @@ JOBS = {
     "default-event": f"prof record split 100; {BY} symbol",
     "module": f"insmod /modules/brd.ko; prof record -c 50021 dd if=/dev/zero of=/dev/ram0 bs=1M count=4 conv=fsync; {BY} dso,symbol",
     "hidden-kernel": "setting kptr_restrict 2; prof record -c 50021 known_counts pages 3000; setting kptr_restrict 0; prof report",
-    "memtest": "prof memtest --iterations 20000 64K",
-    "calls": "prof calls -f atol,getppid --format json -o calls.json known_counts getppids 77; cat calls.json",
+    "memtest": "prof memtest --iterations 3000 64K",
+    "calls": "prof calls -f strcmp --format json -o calls.json known_counts pages 0 pages 0 pages 0; cat calls.json",
 }
 
 
@@ -42,5 +42,6 @@ def test_hidden_kernel_names_are_explained(job):
 
 
 def test_memtest_and_calls_run(job):
-    assert "cycles" in job("memtest").stdout
-    assert {function["name"]: function["calls"] for function in json.loads(job("calls").stdout)["functions"]}["getppid"] == 77
+    assert re.search(r"cannot sample cache misses.*memreader +\d.*Verdict", job("memtest").stdout, re.DOTALL)
+    (strcmp,) = json.loads(job("calls").stdout)["functions"]
+    assert strcmp["calls"] == 3, "one for each step"

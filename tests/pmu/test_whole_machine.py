@@ -50,7 +50,8 @@ def test_each_cpu_has_a_line_as_in_perf(job, form):
 
 
 def test_whole_cpus_are_sampled_with_the_maps_of_running_processes(job):
-    assert job("record-all").report_rows()[0]["dso"] == "known_counts"
+    cycles = {row["dso"]: row["period"] for row in job("record-all").report_rows()}
+    assert cycles["known_counts"] == pytest.approx(50e6, rel=0.4) and "[kernel.kallsyms]" in cycles
     busy = job("record-busy-cpu").report_rows()
     assert (busy[0]["dso"], busy[0]["symbol"]) == ("known_counts", "main") and {int(row["cpu"]) for row in busy} == {1}
     other = job("record-other-cpu").report_rows()

@@ -20,6 +20,7 @@ struct Library {
     Function* find(const char* name) const {
         return handle != nullptr ? reinterpret_cast<Function*>(dlsym(handle, name)) : nullptr;
     }
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name being declared.
 #define PROF_LOAD(function) decltype(&::function) function = find<decltype(::function)>(#function)
     PROF_LOAD(pfm_initialize);
     PROF_LOAD(pfm_strerror);
