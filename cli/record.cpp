@@ -91,13 +91,13 @@ std::string summary(const RecordStatus& status, std::uint64_t bytes) {
 }
 
 void report_losses(const Losses& losses) {
-    const auto report = [](std::uint64_t count, std::string_view what) {
-        if (count > 0) notify(fmt::format("{} {}", format_count(count), what));
+    const auto report = [](std::uint64_t count, std::string_view what, std::string_view remedy) {
+        if (count > 0) notify(fmt::format("{}: {}. {}", what, format_count(count), remedy));
     };
-    report(losses.kernel, "samples were lost in the kernel, whose rings were full. Lower -F, or raise -m.");
-    report(losses.dropped, "samples were dropped because prof or its output fell behind. Lower -F.");
-    report(losses.shortened, "stacks were shortened because prof or its output fell behind. Lower -F.");
-    report(losses.throttled, "times the kernel throttled sampling, so totals are too low. Lower -F.");
+    report(losses.kernel, "Samples lost in the kernel, whose rings were full", "Lower -F, or raise -m.");
+    report(losses.dropped, "Samples dropped as prof or its output fell behind", "Lower -F.");
+    report(losses.shortened, "Stacks shortened as prof or its output fell behind", "Lower -F.");
+    report(losses.throttled, "Times that the kernel throttled sampling", "Totals are too low. Lower -F.");
 }
 
 void report_cost(const RecordStatus& status) {

@@ -266,5 +266,5 @@ def test_what_the_kernel_loses_is_counted(prof, build):
     script = f"kill -STOP $PPID; {build('split.c')} 500; kill -CONT $PPID"
     done = prof("record", "-e", "cpu-clock", "-m", "32", "sh", "-c", script)
     report = prof.report()
-    assert report["lost"] > 300 and f"{report['lost']:,} samples were lost in the kernel" in done.stderr
+    assert report["lost"] > 300 and f"rings were full: {report['lost']:,}." in done.stderr
     assert report["lost"] + report["events"][0]["samples"] == pytest.approx(500, rel=0.3)

@@ -192,6 +192,12 @@ def test_a_stack_beyond_the_dump_is_marked_and_explained(prof, control_flow):
     assert "dwarf,65528" in report.stdout + report.stderr
 
 
+def test_a_hole_in_the_stack_is_not_blamed_on_the_dumps_size(prof, control_flow):
+    assert path_to_leaf(control_flow("untouched_frame")) == "[truncated];untouched_frame;leaf"
+    advice = prof("report").stderr
+    assert "untouched" in advice and "dwarf,65528" not in advice
+
+
 def test_prologues_and_epilogues(control_flow):
     inside = [frames for frames, _ in control_flow("prologues") if "saves_registers" in frames]
     assert inside and all(whole(frames) and ";main;prologues;saves_registers" in ";".join(frames) for frames in inside)

@@ -40,6 +40,14 @@ StackEnd end_for(Step step) {
     }
 }
 
+// Asking for more of the stack helps only if the kernel gave all that was asked for.
+StackEnd why_dump_ends(const wire::Sample& sample, const perf_event_attr& attributes) {
+    if ((sample.misc & wire::misc_shortened) != 0) return StackEnd::overload;
+    constexpr std::uint32_t surely_fits = 60 << 10;  // A whole record has 64 KiB.
+    const bool is_full = sample.stack.size() >= std::min(attributes.sample_stack_user, surely_fits);
+    return is_full ? StackEnd::dump_too_small : StackEnd::no_user_stack;
+}
+
 }  // namespace
 
 StackBuilder::StackBuilder(Profile& profile, ModuleCatalog& catalog)
@@ -131,8 +139,7 @@ StackId StackBuilder::build(const wire::Sample& sample, const perf_event_attr& a
         frames_[0] =
             or_unknown(on_host ? user_site(*task.space, sample.ip).location : none<LocationId>, sample.ip);
     }
-    if (end == StackEnd::dump_too_small && (sample.misc & wire::misc_shortened) != 0)
-        end = StackEnd::overload;
+    if (end == StackEnd::dump_too_small) end = why_dump_ends(sample, attributes);
     return intern(end, task.tid);
 }
 
@@ -146,8 +153,7 @@ StackEnd StackBuilder::add_user_frames(const wire::Sample& sample, const perf_ev
         unwind::Walker walker(
             *machine_, unwind::to_dwarf_registers(*machine_, attributes.sample_regs_user, sample.registers),
             sample.stack);
-        const StackEnd end = walk(walker, space, chain);
-        return end == StackEnd::dump_too_small && sample.stack.empty() ? StackEnd::no_user_stack : end;
+        return walk(walker, space, chain);
     }
     const bool call_stack_in_branches = (attributes.sample_type & PERF_SAMPLE_BRANCH_STACK) != 0 &&
                                         (attributes.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) != 0;

@@ -12,7 +12,7 @@ Explanation explain(StackEnd end) noexcept {
             return {"the frame-pointer chain cannot be checked without its binaries",
                     "Give their folder with --symfs."};
         case StackEnd::dump_too_small:
-            return {"the stack goes on past the bytes that the kernel copied",
+            return {"the stack is deeper than the bytes copied from it",
                     "Record with --call-graph dwarf,65528, or build with frame pointers and use --call-graph "
                     "fp."};
         case StackEnd::no_unwind_info:
@@ -36,7 +36,10 @@ Explanation explain(StackEnd end) noexcept {
         case StackEnd::overload:
             return {"the recorder was overloaded and kept less of the stack", "Lower the rate with -F."};
         case StackEnd::no_user_stack:
-            return {"the kernel gave no user stack, as during exec, exit and the stack's growth", ""};
+            return {
+                "the kernel could not read the user stack, as during exec and exit, or past a page of it "
+                "that is untouched or swapped out",
+                ""};
         case StackEnd::damaged:
             return {"part of the recording is damaged", "Use another copy of the file."};
     }
