@@ -335,7 +335,7 @@ def test_kernel_frames_continue_into_user_space(prof):
 def test_a_perf_data_never_takes_names_from_a_later_build(prof, folder, two_builds):
     need("perf")
     shutil.copy(two_builds[0], folder / "program")
-    run("perf", "record", "--no-buildid", "--no-buildid-cache", "-e", "cpu-clock:u", "./program", cwd=folder)
+    run("perf", "record", "--no-buildid", "-o", "perf.data", "-e", "cpu-clock:u", "./program", cwd=folder)
     assert prof.report("--sort", "symbol")["events"][0]["rows"][0]["symbol"] == "first"
     shutil.copy(two_builds[1], folder / "program")
     assert prof.report("--sort", "symbol")["events"][0]["rows"][0]["symbol"] == "[unknown]"

@@ -69,7 +69,8 @@ void Usage::stop() noexcept {
 void Usage::read(std::uint64_t* reading) noexcept {
     std::uint64_t now[words] = {};
     if (running_) sample(now);
-    const bool unknown = total_[unknown_word] != 0 || (running_ && (now[unknown_word] | started_[unknown_word]) != 0);
+    const bool unknown =
+        total_[unknown_word] != 0 || (running_ && (now[unknown_word] | started_[unknown_word]) != 0);
     for (std::size_t word = 0; word < unknown_word; ++word) {
         reading[word] = total_[word] + (running_ ? now[word] - started_[word] : 0);
     }
