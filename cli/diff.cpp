@@ -239,9 +239,8 @@ Subcommand diff_subcommand() {
         .operands = "BEFORE AFTER",
         .description =
             "Compares absolute cost, not shares, so halved work shows as -50%. Functions are matched by "
-            "name, "
-            "also across rebuilt binaries. A change under three standard errors of the sampling is marked as "
-            "noise.",
+            "name, also across rebuilt binaries. A change under three standard errors of the sampling is "
+            "marked as noise.",
         .options = with_filter_options({
             {"fail-above", 0, "PERCENT",
              "Exit with 3 if the whole, or a function, grew by more than this and by more than noise. "

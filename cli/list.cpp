@@ -147,8 +147,7 @@ Subcommand list_subcommand() {
         .operands = "[PATTERN]...",
         .description =
             "Tries to open each event as this user. A pattern is part of a name, a wildcard, or one of the "
-            "kinds hw, "
-            "sw, tool, cache, pmu, vendor and tracepoint.",
+            "kinds hw, sw, tool, cache, pmu, vendor and tracepoint.",
         .options = {{"raw-dump", 0, "", "Print only the names, one a line, without opening anything."}},
         .examples = {{"prof list hw cache", "See which generic hardware events this CPU has"},
                      {"prof list 'sched:*'", "List the scheduler's tracepoints"}},

@@ -176,11 +176,9 @@ Subcommand record_subcommand() {
         .operands = "[--] [COMMAND...]",
         .description =
             "Samples a command and its children, or what is already running, and unwinds each stack as it "
-            "goes. No "
-            "frame pointers are needed. The recording carries its own names, lines and hot code, and opens "
-            "even if "
-            "prof is killed. With -p, -t, -a or -C, a command only sets the duration; without one, Ctrl-C "
-            "ends it.",
+            "goes. No frame pointers are needed. The recording carries its own names, lines and hot code, "
+            "and opens even if prof is killed. With -p, -t, -a or -C, a command only sets the duration; "
+            "without one, Ctrl-C ends it.",
         .options = with_target_options({
             {"event", 'e', "EVENTS", "What to sample; may be repeated. Default: cycles, else cpu-clock."},
             {"freq", 'F', "HZ", "Samples a second, or 'max'. Default: 999."},

@@ -108,8 +108,7 @@ Subcommand annotate_subcommand() {
         .operands = "[SYMBOL]",
         .description =
             "Shows each hot function's instructions with their source lines, the hottest function first. "
-            "SYMBOL "
-            "chooses one function by its name, a part of its name, or an address in it.",
+            "SYMBOL chooses one function by its name, a part of its name, or an address in it.",
         .options = with_filter_options(with_code_options({
             input_option,
             {"source", 0, "", "Show source files only, with each line's and function's samples."},

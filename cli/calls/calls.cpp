@@ -145,16 +145,14 @@ Subcommand calls_subcommand() {
         .operands = "COMMAND [ARGUMENT]...",
         .description =
             "Runs an unmodified, dynamically linked program with a small library preloaded, and counts its "
-            "calls "
-            "exactly, across threads, fork and exec: by size, alignment, call site and program, with sampled "
-            "times. "
-            "Calls that the compiler inlined, and libc's calls of its own string functions, are not seen.",
+            "calls exactly, across threads, fork and exec: by size, alignment, call site and program, with "
+            "sampled times. Calls that the compiler inlined, and libc's calls of its own string functions, "
+            "are not seen.",
         .options =
             {
                 {"functions", 'f', "FUNCTIONS",
                  "Any of memset, memcpy, memmove, memcmp, memchr, strlen, strcmp, strchr, malloc, calloc, "
-                 "realloc and "
-                 "free, with commas between, or all. Fortified forms count with their function."},
+                 "realloc and free, with commas between, or all. Fortified forms count with their function."},
                 {"variant", 0, "LIB:SYMBOL",
                  "Check another implementation, and time it beside libc's on the recorded mix. May be "
                  "repeated."},
@@ -162,8 +160,7 @@ Subcommand calls_subcommand() {
                 page_format_option,
                 {"output", 'o', "FILE",
                  "Default: standard error for text; standard output for JSON and HTML, and then the "
-                 "command's own "
-                 "output goes to standard error."},
+                 "command's own output goes to standard error."},
             },
         .examples =
             {

@@ -112,12 +112,9 @@ Subcommand memtest_subcommand() {
         .operands = "[SIZE]",
         .description =
             "Walks a buffer of SIZE in strides. Each step calls memreader, which loads the byte at the "
-            "stride, "
-            "cachedreader, which loads the first byte, and spinner, which loads nothing. Prints each one's "
-            "share of "
-            "the time and of the cache misses, and whether the misses land in memreader. SIZE takes K, M or "
-            "G; a bare "
-            "number is KiB; the default is several times the last-level cache.",
+            "stride, cachedreader, which loads the first byte, and spinner, which loads nothing. Prints each "
+            "one's share of the time and of the cache misses, and whether the misses land in memreader. SIZE "
+            "takes K, M or G; a bare number is KiB; the default is several times the last-level cache.",
         .options =
             {
                 {"seconds", 0, "S", "Walk for this long. Default: 2."},

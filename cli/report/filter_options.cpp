@@ -86,11 +86,10 @@ private:
     static constexpr std::uint64_t million = 1'000'000;
 
     [[noreturn]] void refuse() const {
-        throw UsageError(
-            fmt::format("--time takes ranges that run forwards, such as 1.5s-3s (since the first sample), "
-                        "10%-20%, 10%/2 (the "
-                        "second tenth) or 8120.5,8122 (the seconds that prof script shows), not '{}'",
-                        original_));
+        throw UsageError(fmt::format(
+            "--time takes ranges that run forwards, such as 1.5s-3s (since the first sample), 10%-20%, 10%/2 "
+            "(the second tenth) or 8120.5,8122 (the seconds that prof script shows), not '{}'",
+            original_));
     }
 
     std::uint64_t scaled(std::string_view text, std::string_view suffix, long double scale) const {

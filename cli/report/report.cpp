@@ -131,18 +131,15 @@ Subcommand report_subcommand() {
         .operands = "[FILE]...",
         .description =
             "Prints a table of self and total cost, a call tree, or the callers and callees of one function; "
-            "or "
-            "writes a format for another tool. Several inputs are merged by build id.",
+            "or writes a format for another tool. Several inputs are merged by build id.",
         .options = with_filter_options(with_code_options({
             input_option,
             {"output", 'o', "FILE", "Write here. Without --format, the name's ending chooses the format."},
             {"format", 0, "text|json|csv|folded|html|pprof|firefox|dot", "What to write. Default: text."},
             {"sort", 's', "KEYS",
              "What rows are told apart by. Default: comm,dso,symbol. Also pid, tid, cpu, inline, srcfile, "
-             "srcline; for "
-             "memory daddr, dcacheline, page, mem, tlb, snoop, latency; for branches dso_from, dso_to, "
-             "symbol_from, "
-             "symbol_to, srcline_from, srcline_to, mispredict, cycles."},
+             "srcline; for memory daddr, dcacheline, page, mem, tlb, snoop, latency; for branches dso_from, "
+             "dso_to, symbol_from, symbol_to, srcline_from, srcline_to, mispredict, cycles."},
             {"children", 0, "", "Order rows by total cost, which includes callees, instead of self cost."},
             {"no-children", 0, "", "Show self cost only."},
             {"call-graph", 'g', "[caller|callee|none]",

@@ -108,11 +108,10 @@ Subcommand script_subcommand() {
         .options = with_filter_options({
             input_option,
             {"fields", 'F', "FIELDS",
-             "What to print, from comm, pid, tid, cpu, time, period, event, trace, addr, data_src, "
-             "weight, ins_lat, "
-             "ip, sym, symoff, dso, srcline, brstacksym and brstackoff. +FIELD and -FIELD change the "
-             "default. "
-             "A prefix hw:, sw:, trace:, raw: or break: limits the list to events of that type."},
+             "What to print, from comm, pid, tid, cpu, time, period, event, trace, addr, data_src, weight, "
+             "ins_lat, ip, sym, symoff, dso, srcline, brstacksym and brstackoff. +FIELD and -FIELD change "
+             "the default. A prefix hw:, sw:, trace:, raw: or break: limits the list to events of that "
+             "type."},
             {"hide-call-graph", 'G', "", "Print only the sampled instruction."},
             {"max-stack", 0, "N", "Print at most this many frames of each call chain. Default: all."},
             {"inline", 0, "", "Show inlined functions in call chains. This is the default."},

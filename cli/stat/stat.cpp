@@ -98,10 +98,8 @@ Subcommand stat_subcommand() {
         .operands = "[--] COMMAND...",
         .description =
             "Counts a command and its children from its exec, or else running processes, threads or CPUs for "
-            "as "
-            "long as the command lasts, or until interrupted. The counts go to stderr. A count that was "
-            "scaled up "
-            "shows the share of the time that it ran.",
+            "as long as the command lasts, or until interrupted. The counts go to stderr. A count that was "
+            "scaled up shows the share of the time that it ran.",
         .options = with_target_options({
             {"event", 'e', "EVENTS",
              "Count these, such as cycles:u,{branches,branch-misses}; see 'prof list'."},

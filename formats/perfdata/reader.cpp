@@ -82,8 +82,7 @@ void read_file_mode(Input& input, Description& description, RecordReader& record
     std::uint64_t size = input.size() - start;
     constexpr std::string_view consequence =
         "The records so far were read. Build ids, which perf writes last, are missing, so binaries are "
-        "checked "
-        "only by inode and time of change.";
+        "checked only by inode and time of change.";
     if (header.data.size == 0) {
         description.mark_incomplete(fmt::format("perf was killed, or is still recording. {}", consequence));
     } else if (header.data.size > size) {

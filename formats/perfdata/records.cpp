@@ -168,8 +168,7 @@ void RecordReader::note_skipped() {
     if (trace_bytes_ > 0) {
         description_.note(
             fmt::format("{} bytes of AUX trace (Intel PT, Arm SPE or CoreSight) were skipped. 'perf inject "
-                        "--itrace' turns "
-                        "them into samples.",
+                        "--itrace' turns them into samples.",
                         trace_bytes_));
     }
     if (unknown_records_ > 0) {

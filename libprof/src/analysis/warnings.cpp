@@ -159,8 +159,7 @@ private:
         if (module.kind == ModuleKind::unknown) {
             return {"stands for addresses in no mapped file",
                     "For JIT code, have the runtime write /tmp/perf-PID.map; for a broken frame-pointer "
-                    "chain, record "
-                    "with --call-graph dwarf."};
+                    "chain, record with --call-graph dwarf."};
         }
         if (module.symbols != Symbols::present) return explain(module.symbols);
         return {"has code outside its symbols",

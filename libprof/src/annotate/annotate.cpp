@@ -55,8 +55,7 @@ std::string why_no_code(const Profile& profile, const Function& function) {
         return "no symbol or unwind table gives the bounds of this code.";
     return fmt::format(
         "the profile does not hold this function's code, and that build of {} is not on this machine. Give "
-        "its "
-        "folder with --symfs.",
+        "its folder with --symfs.",
         module.path);
 }
 

@@ -120,8 +120,7 @@ Diagnosis diagnose(const perf_event_attr& attr, Place place, const Opened& failu
         return {ErrorCode::permission_denied,
                 "a seccomp filter blocks perf_event_open, as containers do by default",
                 "Start the container with --cap-add PERFMON (SYS_ADMIN in older Docker), or with a seccomp "
-                "profile "
-                "that allows the call."};
+                "profile that allows the call."};
     }
     switch (failure.outcome) {
         case Outcome::not_supported:

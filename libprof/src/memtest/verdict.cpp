@@ -68,8 +68,7 @@ Judgement judge_time(const MemtestResult& result, bool fences) {
         if (fences) return too_few_samples();
         return {Verdict::too_few_samples,
                 "Undecided: without fences the two readers return before their loads do, and get too few "
-                "samples to "
-                "compare. Whatever the loads cost shows in the code that follows: that is skid."};
+                "samples to compare. Whatever the loads cost shows in the code that follows: that is skid."};
     }
     const std::string figures = fmt::format(
         "memreader took {:.1f} times cachedreader's time, and {:.1f} times with a buffer that fits L1.",

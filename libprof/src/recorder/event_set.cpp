@@ -207,8 +207,7 @@ void EventSet::note_user_space_only(const Source& source) {
     if (source.role == Role::off_cpu) {
         notes_.emplace_back(
             "Off-CPU time is per thread, without stacks: a stack at a context switch needs root, CAP_PERFMON "
-            "or "
-            "kernel.perf_event_paranoid at 1.");
+            "or kernel.perf_event_paranoid at 1.");
     } else if (happens_only_in_kernel(event)) {
         notes_.push_back(fmt::format(
             "{} happen in the kernel, so they give no samples without the right to measure it.", event.name));

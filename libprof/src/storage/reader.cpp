@@ -165,8 +165,7 @@ private:
         if (!finished_) {
             mark_incomplete(
                 "The recording is incomplete: it is still being written, its recorder was killed or ran out "
-                "of "
-                "space, or the file was cut short. What it holds so far was read.");
+                "of space, or the file was cut short. What it holds so far was read.");
         }
     }
 
