@@ -61,6 +61,7 @@ int Output::overflow(int letter) {
 }
 
 std::streamsize Output::xsputn(const char* text, std::streamsize size) {
+    if (size == 0) return 0;  // An empty string_view has no address, and fwrite() demands one.
     const auto written =
         static_cast<std::streamsize>(std::fwrite(text, 1, static_cast<std::size_t>(size), file_));
     if (written != size) error_ = errno;

@@ -16,9 +16,11 @@ const unwind::Rule& CodeModule::rule(std::uint64_t /*address*/) {
 }
 
 LocationId CodeModule::locate_symbol(std::uint64_t address, const std::optional<binary::Symbol>& symbol) {
-    return locations_.intern(address, [&] {
-        return profile_.locations.add({id(), address, function(symbol ? symbol->address : 0, symbol)});
-    });
+    return locations_.intern(address, [&] { return profile_.locations.add(location_in(address, symbol)); });
+}
+
+Location CodeModule::location_in(std::uint64_t address, const std::optional<binary::Symbol>& symbol) {
+    return {id(), address, function(symbol ? symbol->address : 0, symbol)};
 }
 
 ModuleId CodeModule::id() {

@@ -26,6 +26,8 @@ public:
     /// Null unless this is an ELF file that was found.
     virtual const binary::Binary* binary() const noexcept { return nullptr; }
     LocationId locate_symbol(std::uint64_t address, const std::optional<binary::Symbol>& symbol);
+    /// The row alone, which is not added.
+    Location location_in(std::uint64_t address, const std::optional<binary::Symbol>& symbol);
 
 protected:
     ModuleId id();

@@ -79,7 +79,7 @@ void Ingest::process(const wire::Record& record) {
     } catch (const Error& error) {
         if (malformed_++ == 0) first_malformation_ = error.cause();
     }
-    if (batch_.size() >= samples_per_batch) send_batch();
+    if (batch_.size() >= samples_per_batch && !catalog_.kernel().is_reading()) send_batch();
 }
 
 void Ingest::dispatch(const wire::Record& record) {
@@ -228,6 +228,7 @@ void Ingest::emit(const wire::Sample& sample, Task& task, EventId event, StackId
 }
 
 void Ingest::send_batch() {
+    catalog_.kernel().name_locations();
     lines_.exchange(describer_);
     sink_.consume(profile_, batch_);
     batch_.clear();

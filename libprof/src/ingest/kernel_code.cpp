@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "base/thread.hpp"
 #include "symbolize/locate.hpp"
 
 namespace prof::ingest {
@@ -22,6 +23,10 @@ std::string module_name(std::string_view path) {
 
 }  // namespace
 
+KernelCode::~KernelCode() {
+    if (reader_.joinable()) reader_.join();
+}
+
 void KernelCode::add_map(const wire::Map& map) {
     std::string path(map.path);
     if (path.starts_with(kernel_name.substr(0, kernel_name.size() - 1))) {
@@ -35,10 +40,11 @@ void KernelCode::add_map(const wire::Map& map) {
     }
     // Without the right to see kernel addresses, perf writes an empty map.
     const bool hidden = map.start == 0 && map.size == 0;
-    pending_maps_.push_back({map.start, hidden ? UINT64_MAX : map.start + map.size, std::move(path)});
+    maps_.push_back({map.start, hidden ? UINT64_MAX : map.start + map.size, std::move(path)});
 }
 
-std::string KernelCode::read_recorded_kallsyms(const std::string& build_id) const {
+std::vector<std::string> KernelCode::recorded_kallsyms_paths() const {
+    const std::string& build_id = kernel_row_.build_id;
     const bool is_running = build_id.empty()
                                 ? symbolize::is_this_machine(profile_.origin)
                                 : symbolize::same_build_id(build_id, binary::running_kernel_build_id());
@@ -49,19 +55,10 @@ std::string KernelCode::read_recorded_kallsyms(const std::string& build_id) cons
         paths.push_back(search_.build_id_cache + "/.build-id/" + binary::build_id_path(build_id) +
                         "/kallsyms");
     }
-    for (const std::string& path : paths) {
-        if (auto text = base::read_file(path)) return std::move(*text);
-    }
-    if (!build_id.empty() || !profile_.origin.hostname.empty() || anchor_address_ == 0) return {};
-    // A killed perf names neither kernel nor machine, but only this kernel starts and ends at these bytes.
-    std::string text = base::read_file("/proc/kallsyms").value_or("");
-    const binary::KernelSymbols running(text);
-    const bool same =
-        running.address_of(anchor_symbol_) == anchor_address_ && running.address_of("_etext") == text_end_;
-    return same ? text : "";
+    return paths;
 }
 
-void KernelCode::load_symbols() {
+void KernelCode::start_reading() {
     kernel_row_.path = kernel_row_.name = kernel_name;
     for (const auto& [path, build_id] : build_ids_) {
         const bool is_image = base::base_name(path).starts_with("vmlinux");
@@ -72,14 +69,31 @@ void KernelCode::load_symbols() {
         }
     }
     if (live_) kernel_row_.build_id = binary::running_kernel_build_id();
-    std::string text =
-        live_ ? base::read_file("/proc/kallsyms").value_or("") : read_recorded_kallsyms(kernel_row_.build_id);
-    status_ = text.empty() ? Symbols::missing : Symbols::hidden;
-    symbols_.emplace(std::move(text));
-    if (symbols_->empty()) return;
-    status_ = Symbols::present;
-    if (anchor_address_ != 0)
-        moved_by_ = symbols_->address_of(anchor_symbol_).value_or(anchor_address_) - anchor_address_;
+    std::vector<std::string> paths = live_ ? std::vector<std::string>() : recorded_kallsyms_paths();
+    must_recognize_ = !live_ && paths.empty() && kernel_row_.build_id.empty() &&
+                      profile_.origin.hostname.empty() && anchor_address_ != 0;
+    if (live_ || must_recognize_) paths.emplace_back("/proc/kallsyms");
+    reader_ = base::start_thread("prof-kallsyms", [this, paths] {
+        try {
+            for (auto path = paths.begin(); !symbols_ && path != paths.end(); ++path) {
+                if (auto text = base::read_file(*path)) symbols_.emplace(std::move(*text));
+            }
+        } catch (const std::bad_alloc&) {
+            symbols_.reset();  // Reported as missing symbols.
+        }
+        read_ = true;
+    });
+}
+
+void KernelCode::finish_reading() {
+    reader_.join();
+    if (!symbols_) return;
+    const auto anchor = anchor_address_ != 0 ? symbols_->address_of(anchor_symbol_) : std::nullopt;
+    // A killed perf names neither kernel nor machine, but only one kernel starts and ends at these bytes.
+    if (must_recognize_ && (anchor != anchor_address_ || symbols_->address_of("_etext") != text_end_))
+        return symbols_.reset();
+    status_ = symbols_->empty() ? Symbols::hidden : Symbols::present;
+    moved_by_ = anchor.value_or(anchor_address_) - anchor_address_;
 }
 
 CodeModule& KernelCode::module(const std::string& path) {
@@ -95,22 +109,34 @@ CodeModule& KernelCode::module(const std::string& path) {
     return modules_.try_emplace(path, profile_, std::move(row)).first->second;
 }
 
-LocationId KernelCode::locate(std::uint64_t address) {
-    if (!symbols_) load_symbols();
-    for (const PendingMap& map : pending_maps_)
-        space_.add({map.start, map.end, map.start, &module(map.path)});
-    pending_maps_.clear();
+const KernelCode::KernelMap* KernelCode::map_at(std::uint64_t address) const {
+    const auto latest = std::find_if(maps_.rbegin(), maps_.rend(), [&](const KernelMap& map) {
+        return address >= map.start && address < map.end;
+    });
+    return latest != maps_.rend() ? &*latest : nullptr;
+}
 
-    auto match = symbols_->find(address + moved_by_);
-    if (match) match->symbol.address -= moved_by_;
-    CodeModule* owner = &module(std::string(match && !match->module.empty() ? match->module : kernel_name));
-    if (!live_) {
-        const Mapping* mapping = space_.find(address);
-        if (mapping == nullptr) return none<LocationId>;
-        if (moved_by_ != 0 && mapping->module != &module(std::string(kernel_name))) match.reset();
-        owner = mapping->module;
+LocationId KernelCode::locate(std::uint64_t address) {
+    if (const LocationId known = locations_.find(address); known != none<LocationId>) return known;
+    if (!live_ && map_at(address) == nullptr) return none<LocationId>;
+    if (locations_.size() == 0) start_reading();
+    return unnamed_.emplace_back(locations_.intern(address, [&] {
+        return profile_.locations.add({none<ModuleId>, address, none<FunctionId>});
+    }));
+}
+
+void KernelCode::name_locations() {
+    if (reader_.joinable()) finish_reading();
+    for (const LocationId id : std::exchange(unnamed_, {})) {
+        const std::uint64_t address = profile_.locations[id].address;
+        auto match = symbols_ ? symbols_->find(address + moved_by_) : std::nullopt;
+        std::string path(match && !match->module.empty() ? match->module : kernel_name);
+        if (!live_) path = map_at(address)->path;
+        if (moved_by_ != 0 && path != kernel_name) match.reset();
+        if (match) match->symbol.address -= moved_by_;
+        profile_.locations[id] =
+            module(path).location_in(address, match ? std::optional(match->symbol) : std::nullopt);
     }
-    return owner->locate_symbol(address, match ? std::optional(match->symbol) : std::nullopt);
 }
 
 }  // namespace prof::ingest

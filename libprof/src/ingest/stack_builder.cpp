@@ -238,7 +238,9 @@ StackEnd StackBuilder::follow_branches(const AddressSpace& space, base::Bytes br
 bool StackBuilder::is_thread_start() const {
     const auto name = [&](std::size_t from_end) -> std::string_view {
         if (frames_.size() < from_end) return {};
-        return profile_.functions[profile_.locations[frames_[frames_.size() - from_end]].function].symbol;
+        const FunctionId function = profile_.locations[frames_[frames_.size() - from_end]].function;
+        if (function == none<FunctionId>) return {};  // The kernel's, and not named yet.
+        return profile_.functions[function].symbol;
     };
     const std::string_view last = name(1);
     return last == "start_thread" || last.starts_with("__libc_start_") || name(2) == "main";
