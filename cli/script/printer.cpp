@@ -130,20 +130,19 @@ void Printer::add_sample(const Profile& profile, const SampleBatch& batch, std::
     const EventLayout& layout = events_[batch.event[row]];
     const Fields fields = layout.fields;
     if (fields.none()) return;
-    const auto out = std::back_inserter(text_);
     const Thread& thread = profile.threads[batch.thread[row]];
     if (fields[comm]) {
         add_right_aligned(text_, printable(thread.name), layout.call_chain ? 0 : 16);
         text_ += ' ';
     }
     if (fields[pid] && fields[tid]) {
-        fmt::format_to(out, "{:5}/{:<5} ", thread.pid, thread.tid);
+        text_ += fmt::format("{:5}/{:<5} ", thread.pid, thread.tid);
     } else if (fields[pid] || fields[tid]) {
-        fmt::format_to(out, "{:5} ", fields[pid] ? thread.pid : thread.tid);
+        text_ += fmt::format("{:5} ", fields[pid] ? thread.pid : thread.tid);
     }
-    if (fields[cpu]) fmt::format_to(out, "[{:03}] ", batch.cpu[row]);
+    if (fields[cpu]) text_ += fmt::format("[{:03}] ", batch.cpu[row]);
     if (fields[time]) add_time(batch.time[row]);
-    if (fields[period]) fmt::format_to(out, "{:10} ", batch.period[row]);
+    if (fields[period]) text_ += fmt::format("{:10} ", batch.period[row]);
     if (fields[event]) text_ += layout.label;
     add_details(batch, row, fields);
     if (layout.call_chain) {
@@ -172,9 +171,9 @@ void Printer::add_time(std::uint64_t time) {
     }
     constexpr std::uint64_t second = 1'000'000'000;
     if (layout_.nanoseconds) {
-        fmt::format_to(std::back_inserter(text_), "{:5}.{:09}: ", time / second, time % second);
+        text_ += fmt::format("{:5}.{:09}: ", time / second, time % second);
     } else {
-        fmt::format_to(std::back_inserter(text_), "{:5}.{:06}: ", time / second, time % second / 1000);
+        text_ += fmt::format("{:5}.{:06}: ", time / second, time % second / 1000);
     }
 }
 
@@ -190,8 +189,8 @@ void Printer::add_details(const SampleBatch& batch, std::size_t row, Fields fiel
         data_source_width_ = std::max(data_source_width_, described.size());
         text_.append(described).append(data_source_width_ - described.size(), ' ');
     }
-    if (fields[weight]) fmt::format_to(std::back_inserter(text_), "{:16}", value(batch.weight));
-    if (fields[ins_lat]) fmt::format_to(std::back_inserter(text_), "{:16}", value(batch.instruction_latency));
+    if (fields[weight]) text_ += fmt::format("{:16}", value(batch.weight));
+    if (fields[ins_lat]) text_ += fmt::format("{:16}", value(batch.instruction_latency));
 }
 
 void Printer::add_call_chain(const Profile& profile, StackId stack, EventId sampled) {
@@ -266,7 +265,7 @@ void Printer::add_branches(const Profile& profile, std::span<const Branch> branc
         if (style == brstacksym) {
             add_symbol(profile, location.function, location, 0, true);
         } else {
-            fmt::format_to(std::back_inserter(text_), "0x{:x}", location.address);
+            text_ += fmt::format("0x{:x}", location.address);
         }
         if (with_module) add_module(location);
         text_ += '/';
@@ -276,7 +275,7 @@ void Printer::add_branches(const Profile& profile, std::span<const Branch> branc
         add_end(branch.from);
         add_end(branch.to);
         const char prediction = branch.predicted ? 'P' : branch.mispredicted ? 'M' : '-';
-        fmt::format_to(std::back_inserter(text_), "{}/-/-/{}/ ", prediction, branch.cycles);
+        text_ += fmt::format("{}/-/-/{}/ ", prediction, branch.cycles);
     }
 }
 

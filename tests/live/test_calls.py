@@ -363,6 +363,7 @@ def test_bad_variants_are_named_and_the_rest_still_run(prof, workload):
         assert results["plain_memset"][f"{caches}_ratio"] == pytest.approx(times[1] / min(times))
 
 
+@pytest.mark.skipif(SANITIZED, reason="checking seven functions at every size takes minutes unoptimised")
 def test_every_kind_of_function_is_checked_and_replayed(prof, workload):
     wrong = ["overreading_memcpy", "forward_memmove", "signed_memcmp", "one_too_far_memchr", "one_byte_strlen"]
     wrong += ["prefix_strcmp", "terminator_blind_strchr"]

@@ -103,7 +103,8 @@ std::string_view Session::report() noexcept {
         const Count count = taken_.empty() ? Count{} : taken_[event];
         report_ += labels_[event];
         if (count.counted()) {
-            fmt::format_to(std::back_inserter(report_), "{}\n", count.value);
+            char digits[20];
+            report_.append(digits, std::to_chars(digits, std::end(digits), count.value).ptr) += '\n';
         } else {
             report_ += count.status == CountStatus::not_supported ? "<not supported>\n" : "<not counted>\n";
         }
