@@ -255,6 +255,7 @@ def test_it_adapts_to_no_locked_memory(user_prof, build):
     assert "ulimit -l" in done.stderr and samples(user_prof) > 0
 
 
+@pytest.mark.skipif("PROF_SANITIZED" in os.environ, reason="UBSan needs descriptors of its own")
 @pytest.mark.parametrize("descriptors", [8, 12, 16, 20, 24])
 def test_it_names_the_limit_on_descriptors(prof, build, descriptors):
     done = prof("record", build("split.c"), "50", status=None, preexec_fn=limit(resource.RLIMIT_NOFILE, descriptors))
