@@ -58,9 +58,15 @@ def test_flat_script_is_the_same_line_for_line(prof, perf, build):
     layouts += [
         ["-F", fields] for fields in ("pid", "tid,cpu,time,event", "ip,sym", "period,ip,dso", "addr,ip", "data_src")
     ]
+    # perf 6.1 gives a PLT stub no name, or its neighbour's.
+    in_stub = ["@plt" in line for line in prof("script").stdout.splitlines()]
+
+    def outside_stubs(done):
+        return [line for line, stub in zip(done.stdout.splitlines(), in_stub, strict=True) if not stub]
+
     for layout in layouts:
-        theirs = perf("script", *layout).stdout.splitlines()
-        assert len(theirs) > 100 and prof("script", *layout).stdout.splitlines() == theirs, layout
+        theirs = outside_stubs(perf("script", *layout))
+        assert len(theirs) > 100 and outside_stubs(prof("script", *layout)) == theirs, layout
 
 
 @needs_root

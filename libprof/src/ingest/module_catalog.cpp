@@ -73,7 +73,8 @@ CodeModule& ModuleCatalog::mapped_file(const wire::Map& map, symbolize::Wanted w
     Entry* by_build_id = located.build_id.empty() ? entry : &entry_for({wanted.path, located.build_id});
     if (!by_build_id->image || !by_build_id->image->unchanged()) {
         files_.push_back(std::make_unique<FileModule>(
-            profile_, wanted, [located] { return located; }, binary::Aliases::readable, lines_));
+            profile_, wanted, [copy = located] { return symbolize::Located(copy); },
+            binary::Aliases::readable, lines_));
         *by_build_id = {files_.back().get(), located.image};
     }
     *entry = {by_build_id->module, located.image};
