@@ -94,18 +94,20 @@ def test_the_firefox_profiler_loads_it(prof, build, folder):
 
     environment = {**os.environ, "PROFILER_CLI_SESSION_DIR": str(folder), "PROFILER_CLI_NO_SYMBOLICATE": "1"}
 
-    def ask(*arguments, status=0):
-        return run(profiler, *arguments, "--session", "test", env=environment, status=status)
+    def ask(*arguments):
+        return run(profiler, *arguments, "--session", "test", env=environment)
 
     # "profiler-cli load" allows its server half a second to start, which a busy machine exceeds.
     command = [profiler, "--daemon", folder / "profile.json.gz", "--session", "test"]
     with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as server:
         try:
             deadline = time.monotonic() + 120
-            while (threads := ask("thread", "list", status=None)).returncode != 0:
-                assert server.poll() is None and time.monotonic() < deadline, threads.stderr
-                time.sleep(0.5)
-            assert "page-faults" in threads.stdout
+            # A client that finds the server busy takes it for dead and deletes its socket, so none may ask early.
+            log = folder / "test.log"
+            while not log.exists() or "Profile loaded" not in log.read_text():
+                assert server.poll() is None and time.monotonic() < deadline
+                time.sleep(0.1)
+            assert "page-faults" in ask("thread", "list").stdout
             ask("thread", "select", "t-0")
             answer = json.loads(ask("thread", "functions", "--json").stdout)
         finally:

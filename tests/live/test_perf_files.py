@@ -58,15 +58,15 @@ def test_flat_script_is_the_same_line_for_line(prof, perf, build):
     layouts += [
         ["-F", fields] for fields in ("pid", "tid,cpu,time,event", "ip,sym", "period,ip,dso", "addr,ip", "data_src")
     ]
-    # perf 6.1 gives a PLT stub no name, or its neighbour's.
-    in_stub = ["@plt" in line for line in prof("script").stdout.splitlines()]
+    # perf 6.1 gives PLT stubs and the vDSO's static functions no name, or a neighbour's.
+    misnamed = ["@plt" in line or "[vdso]" in line for line in prof("script").stdout.splitlines()]
 
-    def outside_stubs(done):
-        return [line for line, stub in zip(done.stdout.splitlines(), in_stub, strict=True) if not stub]
+    def comparable(done):
+        return [line for line, skip in zip(done.stdout.splitlines(), misnamed, strict=True) if not skip]
 
     for layout in layouts:
-        theirs = outside_stubs(perf("script", *layout))
-        assert len(theirs) > 100 and outside_stubs(prof("script", *layout)) == theirs, layout
+        theirs = comparable(perf("script", *layout))
+        assert len(theirs) > 100 and comparable(prof("script", *layout)) == theirs, layout
 
 
 @needs_root

@@ -61,6 +61,7 @@ def test_a_locale_groups_digits_in_text_and_leaves_csv_alone(prof, build, folder
     (folder / "comma").write_text('LC_NUMERIC\ndecimal_point ","\nthousands_sep "."\ngrouping 3\nEND LC_NUMERIC\n')
     run("localedef", "-c", "-i", folder / "comma", folder / "xx", status=None)
     environment = {"PATH": os.environ["PATH"], "LOCPATH": str(folder), "LC_NUMERIC": "xx"}
+    environment["ASAN_OPTIONS"] = "detect_leaks=0"  # glibc's newlocale() leaks its copy of LOCPATH.
     if run("locale", "decimal_point", env=environment).stdout != ",\n":
         pytest.skip("localedef cannot make a locale here")
     command = ["-e", "task-clock,faults", build("known_counts.c", "-no-pie"), "pages", 2000]
