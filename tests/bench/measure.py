@@ -63,7 +63,7 @@ def containers_program(folder: Path, frame_pointers: bool) -> tuple[Path, float]
     program = folder / ("containers-fp" if frame_pointers else "containers")
     flag = "-fno-omit-frame-pointer" if frame_pointers else "-fomit-frame-pointer"
     execute(["g++", "-O2", "-g", flag, "-pthread", CONTAINERS, "-o", program])
-    return program, 200 / seconds([program, CORES, 200], runs=3)[0]
+    return program, 400 / min(seconds([program, CORES, 400], runs=1)[0] for _ in range(3))
 
 
 def containers(folder: Path, duration: float, frame_pointers: bool = False) -> Command:

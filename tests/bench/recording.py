@@ -38,7 +38,7 @@ def overhead(prof: Path, floor: Path, folder: Path) -> Rows:
     }
     for name, workload in workloads.items():
         recorded: Command = [prof, "record", "-o", folder / "overhead.prof", *workload]
-        ours, least = seconds(recorded, [floor, "record", *workload], runs=5)
+        ours, least = seconds(recorded, [floor, "record", *workload], runs=9)
         rows.append((f"record {name}", f"{show(ours)}; floor {show(least)}: {ours / least:.3f} times", "at most 1.05"))
     return rows
 
